@@ -1,0 +1,59 @@
+/** What each part of `src/` may import, beside itself, `protocol` and `time`. */
+const mayImport = {
+  app: ["intake", "azure", "fleet", "engine", "store", "manifests"],
+  intake: ["engine", "store", "manifests"],
+  azure: ["engine", "store", "manifests"],
+  fleet: ["engine", "store", "manifests"],
+  engine: ["store", "manifests"],
+  store: [],
+  manifests: [],
+  client: [],
+  cli: ["client", "local", "simulator", "manifests", "app/schemas"],
+  local: [],
+  simulator: [],
+  protocol: [],
+  time: [],
+};
+
+const directionRules = Object.entries(mayImport).map(([part, others]) => ({
+  name: `${part}-imports-one-way`,
+  severity: "error",
+  from: { path: `^src/${part}/` },
+  to: { path: "^(src|functions)/", pathNot: `^src/(${[part, "protocol", "time", ...others].join("|")})[/.]` },
+}));
+
+module.exports = {
+  forbidden: [
+    ...directionRules,
+    {
+      name: "every-part-has-a-rule",
+      severity: "error",
+      from: { path: "^src/", pathNot: `^src/(${Object.keys(mayImport).join("|")})/` },
+      to: {},
+    },
+    {
+      name: "functions-only-register-the-app",
+      severity: "error",
+      from: { path: "^functions/" },
+      to: { path: "^src/", pathNot: "^src/(app|protocol)/" },
+    },
+    {
+      name: "orchestrator-does-no-io",
+      severity: "error",
+      from: { path: "^src/engine/orchestrator\\.ts$" },
+      to: { pathNot: "node_modules/durable-functions/", dependencyTypesNot: ["type-only"] },
+    },
+    {
+      name: "no-cycles",
+      severity: "error",
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
+    },
+  ],
+  options: {
+    doNotFollow: { path: "node_modules" },
+    tsPreCompilationDeps: true,
+    tsConfig: { fileName: "tsconfig.json" },
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
+  },
+};

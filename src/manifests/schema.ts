@@ -1,0 +1,57 @@
+import type { ZodType } from "zod";
+
+export interface OwnerReference {
+  apiVersion?: string;
+  kind: string;
+  name: string;
+}
+
+/** What a user declares of an object's metadata. What a server adds (`uid`, `generation`) is dropped on reading. */
+export interface Metadata {
+  name: string;
+  namespace: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  ownerReferences?: OwnerReference[];
+}
+
+/** A valid document with its defaults filled in. It is plain JSON, and reading it again gives it back unchanged. */
+export interface Manifest {
+  apiVersion: string;
+  kind: string;
+  metadata: Metadata;
+}
+
+export type FieldPath = readonly (string | number)[];
+
+/** Something to say about one field of a document. */
+export interface Remark {
+  path: FieldPath;
+  message: string;
+}
+
+export interface Review {
+  errors: Remark[];
+  warnings: Remark[];
+}
+
+/** A map inside a manifest whose values are secret. */
+export interface SecretMap {
+  /** Tells this map from the manifest's others, and stays the same when a list is reordered. */
+  id: string;
+  path: FieldPath;
+  /** The map itself, not a copy. */
+  values: Record<string, string>;
+}
+
+/** All that can be known of a kind from its manifests alone. */
+export interface KindSchema<M extends Manifest = Manifest> {
+  readonly kind: string;
+  /** By `apiVersion`: checks a document and fills in its defaults. */
+  readonly versions: Readonly<Record<string, ZodType<M>>>;
+  /** Fields that are accepted but have no effect, and choices that the user is likely to regret. */
+  warnings?(manifest: M): Remark[];
+  /** Judges an edit: an error for a fixed field, a warning for a change that cannot reach what exists. */
+  reviewChange?(before: M, after: M): Review;
+  secretMaps?(manifest: M): SecretMap[];
+}

@@ -1,0 +1,32 @@
+import type { ObjectStatus } from "./objects.js";
+
+export const commandQueue = "machine-events";
+export const rejectedQueue = "machine-events-rejected";
+export const statusTopic = "machine-status";
+
+export const cloudEventContentType = "application/cloudevents+json";
+
+/** The commands that need nothing but a subject. */
+export const objectCommands = ["delete", "pause", "resume", "refresh"] as const;
+export type ObjectCommand = (typeof objectCommands)[number];
+
+/** The attributes of CloudEvents 1.0 that Millwright reads and writes. */
+interface CloudEvent<Type extends string> {
+  specversion: "1.0";
+  id: string;
+  source: string;
+  type: `millwright.${Type}`;
+  time?: string;
+}
+
+export type CommandEvent =
+  (CloudEvent<"apply"> & { data: string | object }) | (CloudEvent<ObjectCommand> & { subject: string });
+
+export type Transition = "ready" | "failed" | "paused" | "resumed" | "deleted";
+
+export type StatusEvent =
+  | (CloudEvent<Transition> & {
+      subject: string;
+      data: { uid: string; generation: number; status: ObjectStatus };
+    })
+  | (CloudEvent<"rejected"> & { subject?: string; data: { reason: string; source?: string; id?: string } });

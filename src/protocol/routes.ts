@@ -1,0 +1,41 @@
+import type { HistoryEntry, MillwrightObject, ObjectRef } from "./objects.js";
+
+export const keyHeader = "x-functions-key";
+
+/** The largest request body that a route takes. */
+export const maxBodyBytes = 4 * 1024 * 1024;
+
+/** One fault in the input. `document` and `line` count from 1; `path` is like `spec.dataDisks[0].lun`. */
+export interface InputError {
+  document: number;
+  line: number;
+  path: string;
+  message: string;
+}
+
+/** The body of every error, as in RFC 9457. */
+export interface ProblemDetails {
+  title: string;
+  status: number;
+  detail: string;
+  errors?: InputError[];
+}
+
+export interface AppliedObject extends ObjectRef {
+  generation: number;
+  result: "created" | "configured" | "unchanged";
+}
+
+export interface ApplyReply {
+  objects: AppliedObject[];
+  warnings: string[];
+}
+
+export interface ListReply {
+  items: MillwrightObject[];
+  continue?: string;
+}
+
+export interface HistoryReply {
+  items: HistoryEntry[];
+}
