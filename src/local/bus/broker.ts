@@ -1,0 +1,99 @@
+import { randomUUID } from "node:crypto";
+import type { Clock } from "../../time/clock.js";
+import type { Database } from "../database.js";
+import { BusError, checkSize, type Message, type StoredMessage } from "./message.js";
+import { Queue } from "./queue.js";
+import { MessageStore } from "./store.js";
+import type { QueueDefinition, Topology } from "./topology.js";
+
+/** A Service Bus namespace. Names ignore case, as they do there. Every change is committed before it returns. */
+export class Broker {
+  readonly #store: MessageStore;
+  readonly #clock: Clock;
+  /** What can be received from, by address. */
+  readonly #queues = new Map<string, Queue>();
+  /** What can be sent to, by name, with the queues that each get a copy. */
+  readonly #destinations = new Map<string, Queue[]>();
+
+  constructor(options: { database: Database; topology: Topology; clock: Clock }) {
+    this.#store = new MessageStore(options.database);
+    this.#clock = options.clock;
+    for (const queue of options.topology.queues) {
+      this.#destinations.set(queue.name.toLowerCase(), [this.#open(queue.name, queue)]);
+    }
+    for (const topic of options.topology.topics) {
+      const copies = topic.subscriptions.map((each) =>
+        this.#open(`${topic.name}/Subscriptions/${each.name}`, each),
+      );
+      this.#destinations.set(topic.name.toLowerCase(), copies);
+    }
+  }
+
+  send(entity: string, message: Message): void {
+    this.sendBatch(entity, [message]);
+  }
+
+  /** Stores all of the messages or none. */
+  sendBatch(entity: string, messages: Message[]): void {
+    const queues = this.destination(entity);
+    for (const message of messages) checkSize(sizeOf(message));
+    this.#store.transaction(() => {
+      for (const message of messages) {
+        const stamp = this.#store.nextStamp(entity.toLowerCase(), this.#clock.now());
+        const stored = {
+          ...message,
+          ...stamp,
+          messageId: message.messageId ?? randomUUID(),
+          deliveryCount: 0,
+        };
+        for (const queue of queues) queue.put(stored);
+      }
+    });
+  }
+
+  peek(address: string): StoredMessage[] {
+    return this.queue(address).peek();
+  }
+
+  /** The address is like `q`, `q/$DeadLetterQueue` or `topic/Subscriptions/name`. */
+  queue(address: string): Queue {
+    const queue = this.#queues.get(address.toLowerCase());
+    if (queue) return queue;
+    this.requireEntity(address);
+    throw new BusError("notAllowed", `'${address}' is a topic. Receive from one of its subscriptions.`);
+  }
+
+  /** The queues that get what is sent to a queue or topic. */
+  destination(entity: string): Queue[] {
+    const queues = this.#destinations.get(entity.toLowerCase());
+    if (queues) return queues;
+    this.requireEntity(entity);
+    throw new BusError("notAllowed", `Messages cannot be sent straight to '${entity}'.`);
+  }
+
+  requireEntity(address: string): void {
+    const key = address.toLowerCase();
+    if (this.#queues.has(key) || this.#destinations.has(key)) return;
+    // Clients tell a missing entity from a missing server by these very words.
+    throw new BusError("notFound", `The messaging entity '${address}' could not be found.`);
+  }
+
+  close(): void {
+    for (const queue of this.#queues.values()) queue.close();
+  }
+
+  #open(path: string, { lockSeconds, maxDeliveryCount }: QueueDefinition): Queue {
+    const address = path.toLowerCase();
+    const shared = { lockSeconds, store: this.#store, clock: this.#clock };
+    const deadLetters = new Queue({ ...shared, address: `${address}/$deadletterqueue` });
+    const deadLetter = { queue: deadLetters, afterDeliveries: maxDeliveryCount };
+    const queue = new Queue({ ...shared, address, deadLetter });
+    this.#queues.set(queue.address, queue).set(deadLetters.address, deadLetters);
+    return queue;
+  }
+}
+
+/** Properties count towards the limit. Their size as JSON is close to their size on the wire. */
+function sizeOf({ body, ...envelope }: Message): number {
+  return body.length + Buffer.byteLength(JSON.stringify(envelope));
+}

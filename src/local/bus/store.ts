@@ -1,0 +1,106 @@
+import type { Database } from "../database.js";
+import type { Properties, StoredMessage } from "./message.js";
+
+const schema = `
+  CREATE TABLE IF NOT EXISTS entities (
+    name TEXT PRIMARY KEY, sequenceNumber INTEGER NOT NULL, enqueuedTime INTEGER NOT NULL
+  );
+  CREATE TABLE IF NOT EXISTS messages (
+    address TEXT NOT NULL, sequenceNumber INTEGER NOT NULL, enqueuedTime INTEGER NOT NULL,
+    deliveryCount INTEGER NOT NULL, locked INTEGER NOT NULL, envelope TEXT NOT NULL, body BLOB NOT NULL,
+    PRIMARY KEY (address, sequenceNumber)
+  );
+  CREATE INDEX IF NOT EXISTS messagesByLock ON messages (address, locked, sequenceNumber);
+`;
+
+type Stamp = Pick<StoredMessage, "sequenceNumber" | "enqueuedTime">;
+
+interface Row extends Stamp {
+  deliveryCount: number;
+  envelope: string;
+  body: ArrayBuffer;
+}
+
+/** The rest of a message. JSON has no dates, so the properties that are dates are listed. */
+type Envelope = Omit<StoredMessage, keyof Row> & { dateProperties: string[] };
+
+/** The broker's tables. */
+export class MessageStore {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+    database.define(schema);
+  }
+
+  transaction<Result>(work: () => Result): Result {
+    return this.#database.transaction(work);
+  }
+
+  /** The entity's next number, and a time that does not go back even if the clock has. */
+  nextStamp(name: string, now: number): Stamp {
+    const [last] = this.#database.rows<Stamp>("SELECT * FROM entities WHERE name = :name", { name });
+    const stamp = {
+      sequenceNumber: (last?.sequenceNumber ?? 0) + 1,
+      enqueuedTime: Math.max(last?.enqueuedTime ?? 0, now),
+    };
+    this.#database.run("REPLACE INTO entities VALUES (:name, :sequenceNumber, :enqueuedTime)", {
+      name,
+      ...stamp,
+    });
+    return stamp;
+  }
+
+  /** Stores the message unlocked, in place of any with its number. */
+  put(address: string, message: StoredMessage): void {
+    const { sequenceNumber, enqueuedTime, deliveryCount, body, ...rest } = message;
+    const dateProperties = Object.entries(rest.applicationProperties ?? {})
+      .filter(([, value]) => value instanceof Date)
+      .map(([name]) => name);
+    const envelope = JSON.stringify({ ...rest, dateProperties } satisfies Envelope);
+    this.#database.run(
+      `REPLACE INTO messages
+       VALUES (:address, :sequenceNumber, :enqueuedTime, :deliveryCount, 0, :envelope, :body)`,
+      { address, sequenceNumber, enqueuedTime, deliveryCount, envelope, body: Buffer.from(body) },
+    );
+  }
+
+  markDelivered(address: string, sequenceNumber: number): void {
+    this.#database.run(
+      `UPDATE messages SET locked = 1, deliveryCount = deliveryCount + 1
+       WHERE address = :address AND sequenceNumber = :sequenceNumber`,
+      { address, sequenceNumber },
+    );
+  }
+
+  remove(address: string, sequenceNumber: number): void {
+    this.#database.run("DELETE FROM messages WHERE address = :address AND sequenceNumber = :sequenceNumber", {
+      address,
+      sequenceNumber,
+    });
+  }
+
+  firstUnlocked(address: string): StoredMessage | undefined {
+    const sql = `SELECT * FROM messages INDEXED BY messagesByLock
+                 WHERE address = :address AND locked = 0 ORDER BY sequenceNumber LIMIT 1`;
+    return this.#database.rows<Row>(sql, { address }).map(toMessage)[0];
+  }
+
+  locked(address: string): StoredMessage[] {
+    const sql = "SELECT * FROM messages WHERE address = :address AND locked = 1";
+    return this.#database.rows<Row>(sql, { address }).map(toMessage);
+  }
+
+  range(address: string, from: number, count: number): StoredMessage[] {
+    const sql = `SELECT * FROM messages WHERE address = :address AND sequenceNumber >= :from
+                 ORDER BY sequenceNumber LIMIT :count`;
+    return this.#database.rows<Row>(sql, { address, from, count }).map(toMessage);
+  }
+}
+
+function toMessage({ sequenceNumber, enqueuedTime, deliveryCount, envelope, body }: Row): StoredMessage {
+  const { dateProperties, ...rest } = JSON.parse(envelope) as Envelope;
+  const properties: Properties = rest.applicationProperties ?? {};
+  for (const name of dateProperties) properties[name] = new Date(properties[name] as string);
+  return { ...rest, sequenceNumber, enqueuedTime, deliveryCount, body: Buffer.from(body) };
+}

@@ -1,0 +1,107 @@
+import { randomUUID } from "node:crypto";
+import type { Clock } from "../../time/clock.js";
+import type { Database } from "../database.js";
+import { Dispatcher, type DispatcherOptions } from "./dispatcher.js";
+import { EventType, historyEvent, toPayload, type HistoryEvent } from "./history.js";
+import { isLive, isValidInstanceId, toStatus, type InstanceFilter, type InstanceStatus } from "./instance.js";
+import { DurableStore } from "./store.js";
+import { beginExecution } from "./transitions.js";
+import type { DurableWorker } from "./worker.js";
+
+/** A refused command, with the HTTP status that Azure's engine gives for it. */
+export class DurableError extends Error {
+  readonly status: 400 | 404 | 500;
+
+  constructor(status: DurableError["status"], message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** Durable Functions on one SQLite file. A command is committed when it returns, and takes effect later. */
+export class DurableEngine {
+  readonly #store: DurableStore;
+  readonly #worker: DurableWorker;
+  readonly #clock: Clock;
+  readonly #dispatcher: Dispatcher;
+
+  constructor({ database, ...options }: Omit<DispatcherOptions, "store"> & { database: Database }) {
+    this.#store = new DurableStore(database);
+    this.#worker = options.worker;
+    this.#clock = options.clock;
+    this.#dispatcher = new Dispatcher({ ...options, store: this.#store });
+  }
+
+  /** Begins to run orchestrators, activities and timers, with those that an earlier process left. */
+  startDispatching(): void {
+    this.#dispatcher.start();
+  }
+
+  stopDispatching(): void {
+    this.#dispatcher.stop();
+  }
+
+  /** Replaces a finished instance, and refuses to replace a live one. Answers the ID. */
+  start(name: string, instanceId: string = randomUUID(), input?: unknown): string {
+    if (!this.#worker.hasOrchestrator(name)) {
+      throw new DurableError(400, `There is no orchestrator named '${name}'.`);
+    }
+    if (!isValidInstanceId(instanceId)) {
+      throw new DurableError(400, `${JSON.stringify(instanceId)} is not a valid instance ID.`);
+    }
+    const existing = this.#store.instance(instanceId);
+    if (existing && isLive(existing)) {
+      throw new DurableError(
+        500,
+        `Instance '${instanceId}' already exists, and is ${existing.runtimeStatus}.`,
+      );
+    }
+    beginExecution(
+      this.#store,
+      { instanceId, name, runtimeStatus: "Pending", input: toPayload(input), customStatus: null },
+      this.#clock.now(),
+    );
+    this.#dispatcher.wake(instanceId);
+    return instanceId;
+  }
+
+  status(instanceId: string): InstanceStatus | undefined {
+    const instance = this.#store.instance(instanceId);
+    return instance && toStatus(instance);
+  }
+
+  list(filter: InstanceFilter = {}): InstanceStatus[] {
+    return this.#store.instances(filter).map(toStatus);
+  }
+
+  /** Of the current execution only: `continueAsNew` begins an empty one. */
+  history(instanceId: string): HistoryEvent[] {
+    return this.#store.history(instanceId);
+  }
+
+  /** Throws if there is no such instance, and answers false if it has finished. */
+  raiseEvent(instanceId: string, name: string, data?: unknown): boolean {
+    const details = { EventType: EventType.EventRaised, Name: name, Input: toPayload(data) };
+    return this.#send(instanceId, historyEvent(this.#clock.now(), details));
+  }
+
+  /** Answers as `raiseEvent` does. It too is only a message, and running activities carry on. */
+  terminate(instanceId: string, reason: string): boolean {
+    const details = { EventType: EventType.ExecutionTerminated, Input: reason };
+    return this.#send(instanceId, historyEvent(this.#clock.now(), details));
+  }
+
+  /** Removes an instance, live or not. Answers whether there was one. */
+  purge(instanceId: string): boolean {
+    return this.#store.removeInstance(instanceId);
+  }
+
+  #send(instanceId: string, event: HistoryEvent): boolean {
+    const instance = this.#store.instance(instanceId);
+    if (!instance) throw new DurableError(404, `No instance with ID '${instanceId}' found.`);
+    if (!isLive(instance)) return false;
+    this.#store.addToInbox(instanceId, event);
+    this.#dispatcher.wake(instanceId);
+    return true;
+  }
+}

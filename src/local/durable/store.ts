@@ -1,0 +1,171 @@
+import type { Database } from "../database.js";
+import type { HistoryEvent, Payload } from "./history.js";
+import type { Instance, InstanceFilter } from "./instance.js";
+
+// AUTOINCREMENT, because the engine remembers the last row that it took, so an ID must never come again.
+const schema = `
+  CREATE TABLE IF NOT EXISTS instances (
+    instanceId TEXT PRIMARY KEY, name TEXT NOT NULL, executionId TEXT NOT NULL, runtimeStatus TEXT NOT NULL,
+    input TEXT, output TEXT, customStatus TEXT, createdTime INTEGER NOT NULL, lastUpdatedTime INTEGER NOT NULL
+  );
+  CREATE TABLE IF NOT EXISTS episodes (id INTEGER PRIMARY KEY, instanceId TEXT NOT NULL, events TEXT NOT NULL);
+  CREATE INDEX IF NOT EXISTS episodesByInstance ON episodes (instanceId);
+  CREATE TABLE IF NOT EXISTS inbox (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, instanceId TEXT NOT NULL, event TEXT NOT NULL
+  );
+  CREATE INDEX IF NOT EXISTS inboxByInstance ON inbox (instanceId);
+  CREATE TABLE IF NOT EXISTS timers (
+    instanceId TEXT NOT NULL, taskId INTEGER NOT NULL, fireAt INTEGER NOT NULL, PRIMARY KEY (instanceId, taskId)
+  );
+  CREATE INDEX IF NOT EXISTS timersByTime ON timers (fireAt);
+  CREATE TABLE IF NOT EXISTS activities (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, instanceId TEXT NOT NULL, executionId TEXT NOT NULL,
+    taskId INTEGER NOT NULL, name TEXT NOT NULL, input TEXT
+  );
+`;
+
+/** An event that the orchestrator has not seen yet. */
+export interface InboxItem {
+  id: number;
+  event: HistoryEvent;
+}
+
+export interface Timer {
+  instanceId: string;
+  taskId: number;
+  fireAt: number;
+}
+
+/** An activity whose result has not been stored yet. */
+export interface PendingActivity {
+  id: number;
+  instanceId: string;
+  executionId: string;
+  taskId: number;
+  name: string;
+  input: Payload;
+}
+
+/** The durable engine's tables. */
+export class DurableStore {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+    database.define(schema);
+  }
+
+  get isOpen(): boolean {
+    return this.#database.isOpen;
+  }
+
+  transaction<Result>(work: () => Result): Result {
+    return this.#database.transaction(work);
+  }
+
+  instance(instanceId: string): Instance | undefined {
+    const sql = "SELECT * FROM instances WHERE instanceId = :instanceId";
+    return this.#database.rows<Instance>(sql, { instanceId })[0];
+  }
+
+  instances({ runtimeStatus, createdTimeFrom, createdTimeTo }: InstanceFilter): Instance[] {
+    return this.#database.rows<Instance>(
+      `SELECT * FROM instances
+       WHERE createdTime BETWEEN :from AND :to
+         AND (:statuses IS NULL OR runtimeStatus IN (SELECT value FROM json_each(:statuses)))
+       ORDER BY instanceId`,
+      {
+        from: createdTimeFrom?.getTime() ?? Number.MIN_SAFE_INTEGER,
+        to: createdTimeTo?.getTime() ?? Number.MAX_SAFE_INTEGER,
+        statuses: runtimeStatus?.length ? JSON.stringify(runtimeStatus) : null,
+      },
+    );
+  }
+
+  saveInstance(instance: Instance): void {
+    this.#database.run(
+      `REPLACE INTO instances VALUES (:instanceId, :name, :executionId, :runtimeStatus,
+         :input, :output, :customStatus, :createdTime, :lastUpdatedTime)`,
+      { ...instance },
+    );
+  }
+
+  /** Its activities stay: as in Azure, one that is queued runs whatever becomes of its instance. */
+  removeInstance(instanceId: string): boolean {
+    return this.transaction(() => {
+      this.removeInboxAndTimers(instanceId);
+      this.#database.run("DELETE FROM episodes WHERE instanceId = :instanceId", { instanceId });
+      return this.#database.run("DELETE FROM instances WHERE instanceId = :instanceId", { instanceId }) > 0;
+    });
+  }
+
+  removeInboxAndTimers(instanceId: string): void {
+    this.#database.run("DELETE FROM inbox WHERE instanceId = :instanceId", { instanceId });
+    this.#database.run("DELETE FROM timers WHERE instanceId = :instanceId", { instanceId });
+  }
+
+  history(instanceId: string): HistoryEvent[] {
+    const sql = "SELECT events FROM episodes WHERE instanceId = :instanceId ORDER BY id";
+    const episodes = this.#database.rows<{ events: string }>(sql, { instanceId });
+    return episodes.flatMap(({ events }) => JSON.parse(events) as HistoryEvent[]);
+  }
+
+  appendHistory(instanceId: string, episode: HistoryEvent[]): void {
+    const events = JSON.stringify(episode.map((event) => ({ ...event, IsPlayed: true })));
+    const sql = "INSERT INTO episodes (instanceId, events) VALUES (:instanceId, :events)";
+    this.#database.run(sql, { instanceId, events });
+  }
+
+  inbox(instanceId: string): InboxItem[] {
+    const sql = "SELECT id, event FROM inbox WHERE instanceId = :instanceId ORDER BY id";
+    const rows = this.#database.rows<{ id: number; event: string }>(sql, { instanceId });
+    return rows.map(({ id, event }) => ({ id, event: JSON.parse(event) as HistoryEvent }));
+  }
+
+  instancesWithInbox(): string[] {
+    const sql = "SELECT instanceId FROM inbox GROUP BY instanceId ORDER BY min(id)";
+    return this.#database.rows<{ instanceId: string }>(sql).map((row) => row.instanceId);
+  }
+
+  addToInbox(instanceId: string, event: HistoryEvent): void {
+    const sql = "INSERT INTO inbox (instanceId, event) VALUES (:instanceId, :event)";
+    this.#database.run(sql, { instanceId, event: JSON.stringify(event) });
+  }
+
+  removeFromInbox(items: InboxItem[]): void {
+    for (const { id } of items) this.#database.run("DELETE FROM inbox WHERE id = :id", { id });
+  }
+
+  addTimer(timer: Timer): void {
+    this.#database.run("INSERT INTO timers VALUES (:instanceId, :taskId, :fireAt)", { ...timer });
+  }
+
+  earliestTimer(): number | undefined {
+    return this.#database.rows<Timer>("SELECT * FROM timers ORDER BY fireAt LIMIT 1")[0]?.fireAt;
+  }
+
+  takeTimersDueBy(time: number): Timer[] {
+    const due = this.#database.rows<Timer>("SELECT * FROM timers WHERE fireAt <= :time ORDER BY fireAt", {
+      time,
+    });
+    this.#database.run("DELETE FROM timers WHERE fireAt <= :time", { time });
+    return due;
+  }
+
+  addActivity(activity: Omit<PendingActivity, "id">): void {
+    this.#database.run(
+      `INSERT INTO activities (instanceId, executionId, taskId, name, input)
+       VALUES (:instanceId, :executionId, :taskId, :name, :input)`,
+      { ...activity },
+    );
+  }
+
+  activitiesAfter(id: number, count: number): PendingActivity[] {
+    const sql = "SELECT * FROM activities WHERE id > :id ORDER BY id LIMIT :count";
+    return this.#database.rows<PendingActivity>(sql, { id, count });
+  }
+
+  removeActivity(id: number): void {
+    this.#database.run("DELETE FROM activities WHERE id = :id", { id });
+  }
+}

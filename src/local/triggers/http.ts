@@ -1,0 +1,103 @@
+import { keyHeader } from "../../protocol/routes.js";
+import { triggerOption, unsupported } from "../functions/bindings.js";
+import type { HttpData } from "../functions/core.js";
+import type { AppFunction } from "../functions/function-app.js";
+import type { Invoker } from "../functions/invoker.js";
+import {
+  answerRefusals,
+  emptyResponse,
+  HttpRefusal,
+  parseTarget,
+  readBody,
+  type HttpRequest,
+  type HttpResponse,
+} from "../http/messages.js";
+import { Route, type RouteParams } from "../http/route.js";
+import { matchesSecret } from "../secrets.js";
+
+interface Endpoint {
+  target: AppFunction;
+  route: Route;
+  /** Absent when the function takes any method. */
+  methods?: string[];
+  needsKey: boolean;
+}
+
+/** Routes requests to an app's HTTP functions, and checks their key. */
+export class HttpTriggers {
+  readonly #invoker: Invoker;
+  readonly #key: string;
+  readonly #endpoints: Endpoint[];
+
+  constructor(options: { invoker: Invoker; routePrefix: string; key: string }) {
+    this.#invoker = options.invoker;
+    this.#key = options.key;
+    this.#endpoints = options.invoker.app.functions
+      .filter(({ trigger }) => trigger.type === "httpTrigger")
+      .map((target) => toEndpoint(target, options.routePrefix))
+      .sort((left, right) => Route.compare(left.route, right.route));
+  }
+
+  handle(request: HttpRequest): Promise<HttpResponse> {
+    const method = request.method.toUpperCase();
+    const headers = Object.fromEntries(
+      Object.entries(request.headers).map(([name, value]) => [name.toLowerCase(), value]),
+    );
+    return answerRefusals(() => this.#answer({ ...request, method, headers }));
+  }
+
+  async #answer(request: HttpRequest): Promise<HttpResponse> {
+    const { method, headers } = request;
+    const { url, segments } = parseTarget(request);
+    const found = this.#find(method, segments);
+    if (!found) throw new HttpRefusal(404, `There is no route for ${method} ${url.pathname}.`);
+    const { endpoint, params } = found;
+    if (endpoint.needsKey) this.#checkKey(headers[keyHeader] ?? url.searchParams.get("code"));
+
+    const body = { bytes: await readBody(request) };
+    const http = { method, url: url.href, headers, params, body };
+    const result = await this.#invoker.invokeAndReport(endpoint.target, { http });
+    // The error's own words may hold a secret, so they go only to the log.
+    if (!result.ok)
+      throw new HttpRefusal(500, `Function ${endpoint.target.name} failed; see the host's log.`);
+    return toResponse(result.value.http);
+  }
+
+  #find(method: string, path: string[]): { endpoint: Endpoint; params: RouteParams } | undefined {
+    for (const endpoint of this.#endpoints) {
+      if (endpoint.methods?.includes(method) === false) continue;
+      const params = endpoint.route.match(path);
+      if (params) return { endpoint, params };
+    }
+    return undefined;
+  }
+
+  #checkKey(presented: string | null): void {
+    if (!presented) throw new HttpRefusal(401, `This route needs the function key, in ${keyHeader}.`);
+    if (!matchesSecret(presented, this.#key)) throw new HttpRefusal(401, "The function key is wrong.");
+  }
+}
+
+function toEndpoint(target: AppFunction, routePrefix: string): Endpoint {
+  const authLevel = triggerOption(target, "authLevel") ?? "function";
+  if (authLevel !== "anonymous" && authLevel !== "function") {
+    throw unsupported(target, `authLevel ${authLevel}`);
+  }
+  const methods = target.trigger.methods as string[] | undefined;
+  return {
+    target,
+    route: new Route(`${routePrefix}/${triggerOption(target, "route") ?? target.name}`),
+    methods: methods?.map((method) => method.toUpperCase()),
+    needsKey: authLevel === "function",
+  };
+}
+
+function toResponse(http: HttpData | undefined): HttpResponse {
+  if (!http) return emptyResponse(204);
+  if (http.cookies?.length) throw new HttpRefusal(500, "The embedded host does not support cookies.");
+  return {
+    status: Number(http.statusCode),
+    headers: http.headers,
+    body: Buffer.from(http.body?.bytes ?? []),
+  };
+}
