@@ -8,4 +8,6 @@ export type { FunctionApp } from "./functions/function-app.js";
 export { loadFunctionApp } from "./functions/load.js";
 export { Host, type HostOptions } from "./host.js";
 export type { HttpRequest, HttpResponse } from "./http/messages.js";
+export { startLocalHost, type LocalHost, type LocalHostOptions } from "./local-host.js";
 export type { LogEntry } from "./log.js";
+export { HostStartError } from "./start-error.js";

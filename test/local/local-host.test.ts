@@ -1,0 +1,165 @@
+import { once } from "node:events";
+import { createServer, request } from "node:http";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { ServiceBusClient } from "@azure/service-bus";
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { HostStartError, startLocalHost } from "../../src/local/index.js";
+import { maxBodyBytes } from "../../src/protocol/routes.js";
+import { durableClientAt, patiently } from "./durable-client.js";
+import { key, temporaryFolder, topology } from "./test-host.js";
+
+// The host writes these, and stubbing them first is what has them restored.
+beforeEach(() => {
+  for (const name of ["BUS", "no_proxy", "NO_PROXY"]) vi.stubEnv(name, undefined);
+});
+afterEach(() => vi.unstubAllEnvs());
+
+async function serve(options = {}) {
+  const host = await startLocalHost({
+    bundle: join(import.meta.dirname, "fixtures/app.js"),
+    hostJson: {},
+    topology,
+    dataDir: temporaryFolder(),
+    port: 0,
+    key,
+    settings: ({ serviceBus }) => ({ BUS: serviceBus }),
+    log() {},
+    ...options,
+  });
+  onTestFinished(host.stop);
+  const about = async () => (await fetch(`${host.api}/about`)).json();
+  return { ...host, about, client: durableClientAt(host.api) };
+}
+
+async function occupyPort(handler) {
+  const server = createServer(handler).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => server.close());
+  return server.address().port;
+}
+
+async function finish(client, instanceId) {
+  await client("raiseEvent", instanceId, "verdict", { good: true });
+  await expect
+    .poll(() => client("getStatus", instanceId), patiently)
+    .toMatchObject({ runtimeStatus: "Completed" });
+}
+
+describe("starting", () => {
+  test("the app sees its settings as it is imported, and a message on its queue starts its work", async () => {
+    const { api, serviceBus, about, client } = await serve();
+    expect(api).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/api$/);
+    expect((await about()).busAtImport).toBe(serviceBus);
+
+    const bus = new ServiceBusClient(serviceBus);
+    onTestFinished(() => bus.close());
+    await bus.createSender("orders").sendMessages({ body: { instanceId: "one" } });
+    await expect.poll(() => client("getStatusAll"), patiently).toHaveLength(1);
+    await finish(client, "one");
+    expect((await client("getStatus", "one")).output).toEqual({
+      done: { deliveryCount: 1, seenAs: "Running" },
+      verdict: { good: true },
+    });
+  });
+
+  test("a data folder serves one host at a time", async () => {
+    const dataDir = temporaryFolder();
+    const first = await serve({ dataDir });
+    await first.client("startNew", "job", { instanceId: "one", input: {} });
+    await expect(serve({ dataDir })).rejects.toThrow(
+      new HostStartError(`Another host is already using the data folder ${dataDir}.`),
+    );
+    await first.stop();
+    const next = await serve({ dataDir });
+    expect(await next.client("getStatusAll")).toMatchObject([{ instanceId: "one" }]);
+  });
+
+  test("a port in use is refused, and the failed start holds on to nothing", async () => {
+    const [port, dataDir] = [await occupyPort(), temporaryFolder()];
+    await expect(serve({ port, dataDir })).rejects.toThrow(
+      new HostStartError(`Port ${port} is already in use.`),
+    );
+    const { serviceBus } = await serve({ amqpPort: port, dataDir });
+    expect(serviceBus).not.toContain(`:${port};`);
+  });
+});
+
+describe("the durable client", () => {
+  test("starting a live ID fails with 500, and starting a finished one replaces it", async () => {
+    const { client } = await serve();
+    const start = (input) => client("startNew", "job", { instanceId: "one", input });
+    expect(await start({ round: 1 })).toBe("one");
+    await expect(start({ round: 2 })).rejects.toThrow("status code: 500");
+    await finish(client, "one");
+    await start({ round: 3 });
+    expect(await client("getStatus", "one")).toMatchObject({ input: { round: 3 }, output: null });
+  });
+
+  test("what is missing or malformed is an error, and an event for a finished instance is not", async () => {
+    const { client } = await serve();
+    await expect(client("getStatus", "absent")).rejects.toThrow("404");
+    await expect(client("raiseEvent", "absent", "verdict", {})).rejects.toThrow("No instance");
+    await expect(client("startNew", "absent")).rejects.toThrow("status code: 400");
+    await expect(client("startNew", "job", { instanceId: "@one" })).rejects.toThrow("status code: 400");
+    await expect(client("suspend", "one", "why")).rejects.toThrow("does not support");
+
+    const id = await client("startNew", "job", { input: {} });
+    await client("terminate", id, "enough");
+    await expect.poll(() => client("getStatus", id), patiently).toMatchObject({ output: "enough" });
+    await expect(client("raiseEvent", id, "verdict", {})).resolves.toBeUndefined();
+  });
+
+  test("finished instances can be found and purged, and a purge of many spares the live", async () => {
+    const { client } = await serve();
+    for (const instanceId of ["a", "b", "live"]) await client("startNew", "job", { instanceId, input: {} });
+    await Promise.all([finish(client, "a"), finish(client, "b")]);
+
+    const found = await client("getStatusBy", { runtimeStatus: ["Completed", "Failed"] });
+    expect(found.map((status) => status.instanceId)).toEqual(["a", "b"]);
+    expect(await client("purgeInstanceHistory", "a")).toEqual({ instancesDeleted: 1 });
+    expect(await client("purgeInstanceHistory", "a")).toEqual({ instancesDeleted: 0 });
+    expect(await client("purgeInstanceHistoryBy", { createdTimeFrom: 0 })).toEqual({ instancesDeleted: 1 });
+    expect(await client("getStatusAll")).toMatchObject([{ instanceId: "live" }]);
+  });
+
+  test("its port answers only under the secret path", async () => {
+    const { rpcBaseUrl } = await (await serve()).about();
+    expect((await fetch(new URL("instances/", rpcBaseUrl))).status).toBe(200);
+    expect((await fetch(new URL("/guess/instances/", rpcBaseUrl))).status).toBe(404);
+  });
+
+  test("it goes past a proxy that the environment names", async () => {
+    const proxy = vi.fn((_request, response) => response.end());
+    vi.stubEnv("http_proxy", `http://127.0.0.1:${await occupyPort(proxy)}`);
+    vi.stubEnv("NO_PROXY", "kept.invalid");
+    const { client } = await serve();
+    expect(await client("getStatusAll")).toEqual([]);
+    expect(proxy).not.toHaveBeenCalled();
+    expect(process.env.NO_PROXY).toBe("kept.invalid,127.0.0.1");
+  });
+});
+
+describe("a body", () => {
+  test.each([
+    ["without the key", {}, 1, 401],
+    ["announced as too large", { "x-functions-key": key, "content-length": maxBodyBytes + 1 }, 1, 413],
+    ["that grows too large", { "x-functions-key": key }, maxBodyBytes + 1, 413],
+  ])("%s is refused before it has ended", async (_name, headers, bytes, status) => {
+    const { api } = await serve();
+    const unfinished = request(`${api}/client/getStatusAll`, { method: "POST", headers });
+    unfinished.write(Buffer.alloc(bytes));
+    const [response] = await once(unfinished, "response");
+    expect(await json(response)).toMatchObject({ status });
+    unfinished.destroy();
+  });
+
+  test("far over the limit can still be sent whole, so that any client gets to read the refusal", async () => {
+    const { api } = await serve();
+    const headers = { "x-functions-key": key, "transfer-encoding": "chunked" };
+    const upload = request(`${api}/client/getStatusAll`, { method: "POST", headers });
+    upload.end(Buffer.alloc(5 * maxBodyBytes));
+    const [[response]] = await Promise.all([once(upload, "response"), once(upload, "finish")]);
+    expect(await json(response)).toMatchObject({ status: 413, detail: expect.stringContaining("4 MiB") });
+  });
+});
