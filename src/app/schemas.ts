@@ -1,0 +1,16 @@
+import { azureClusterSchema } from "../azure/cluster/schema/index.js";
+import { azureClusterIdentitySchema } from "../azure/identity/schema.js";
+import { azureMachineSchema } from "../azure/machine/schema/index.js";
+import { clusterSchema, machineSchema } from "../fleet/schema/index.js";
+import { secretSchema } from "../manifests/index.js";
+import type { KindSchema } from "../manifests/index.js";
+
+/** Every kind that a manifest may have. It loads no cloud SDK, so the command line can validate without one. */
+export const schemas: readonly KindSchema[] = [
+  secretSchema,
+  azureClusterIdentitySchema,
+  clusterSchema,
+  machineSchema,
+  azureClusterSchema,
+  azureMachineSchema,
+];

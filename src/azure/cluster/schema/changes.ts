@@ -1,0 +1,89 @@
+import { Edit, fixedMessage } from "../../../manifests/index.js";
+import type { Remark, Review } from "../../../manifests/index.js";
+import type { AzureCluster } from "./spec.js";
+import type { SubnetSpec } from "./subnets.js";
+
+const fixedFields = [
+  "resourceGroup",
+  "subscriptionID",
+  "location",
+  "azureEnvironment",
+  "controlPlaneEnabled",
+  "cloudProviderConfigOverrides",
+  "networkSpec.vnet.name",
+  "networkSpec.vnet.resourceGroup",
+  "networkSpec.privateDNSZone",
+  "networkSpec.privateDNSZoneName",
+  "networkSpec.privateDNSZoneResourceGroup",
+  "networkSpec.apiServerLB.name",
+  "networkSpec.apiServerLB.type",
+  "networkSpec.apiServerLB.idleTimeoutInMinutes",
+  "networkSpec.apiServerLB.availabilityZones",
+  "networkSpec.nodeOutboundLB.availabilityZones",
+  "networkSpec.controlPlaneOutboundLB",
+];
+
+const fixedOnceSet = ["controlPlaneEndpoint.host", "controlPlaneEndpoint.port", "bastionSpec.azureBastion"];
+
+const subnetFieldsFixedOnceSet = ["cidrBlocks", "securityGroup.name", "routeTable.name", "natGateway.name"];
+
+export function reviewClusterChange(before: AzureCluster, after: AzureCluster): Review {
+  const edit = new Edit(spelledOut(before), spelledOut(after));
+  return {
+    errors: [
+      ...fixedFields.flatMap((field) => edit.fixed(["spec", ...field.split(".")])),
+      ...fixedOnceSet.flatMap((field) => edit.fixedOnceSet(["spec", ...field.split(".")])),
+      ...privateIPChanges(before, after),
+      ...subnetChanges(before.spec.networkSpec.subnets ?? [], after.spec.networkSpec.subnets ?? []),
+    ],
+    warnings: edit.changed(["spec", "extendedLocation"], "does not move resources that already exist"),
+  };
+}
+
+/** Writing out the default of a fixed field, or no longer doing so, is not a change. */
+function spelledOut(cluster: AzureCluster): AzureCluster {
+  const { metadata, spec } = cluster;
+  const { vnet, apiServerLB } = spec.networkSpec;
+  const type = apiServerLB?.type ?? "Public";
+  const networkSpec = {
+    ...spec.networkSpec,
+    vnet: { name: `${metadata.name}-vnet`, resourceGroup: spec.resourceGroup, ...vnet },
+    apiServerLB: {
+      name: `${metadata.name}-${type.toLowerCase()}-lb`,
+      type,
+      idleTimeoutInMinutes: 4,
+      ...apiServerLB,
+    },
+  };
+  return { ...cluster, spec: { ...spec, networkSpec } };
+}
+
+function privateIPChanges(before: AzureCluster, after: AzureCluster): Remark[] {
+  const was = before.spec.networkSpec.apiServerLB?.frontendIPs ?? [];
+  const is = after.spec.networkSpec.apiServerLB?.frontendIPs ?? [];
+  const previous = was.find(({ privateIP }) => privateIP !== undefined)?.privateIP;
+  const index = is.findIndex(({ privateIP }) => privateIP !== undefined);
+  if (previous === is[index]?.privateIP) return [];
+  const frontends = ["spec", "networkSpec", "apiServerLB", "frontendIPs"];
+  return [{ path: index === -1 ? frontends : [...frontends, index, "privateIP"], message: fixedMessage }];
+}
+
+function subnetChanges(before: SubnetSpec[], after: SubnetSpec[]): Remark[] {
+  const previous = new Map(identified(before));
+  return identified(after).flatMap(([identity, subnet], index) => {
+    const edit = new Edit(previous.get(identity), subnet);
+    return subnetFieldsFixedOnceSet
+      .flatMap((field) => edit.fixedOnceSet(field.split(".")))
+      .map(({ path, message }) => ({ path: ["spec", "networkSpec", "subnets", index, ...path], message }));
+  });
+}
+
+/** A subnet is known by its name or, having none, by its place among those of its role. */
+function identified(subnets: SubnetSpec[]): [identity: string, subnet: SubnetSpec][] {
+  const seen = new Map<string, number>();
+  return subnets.map((subnet) => {
+    const place = (seen.get(subnet.role) ?? 0) + 1;
+    seen.set(subnet.role, place);
+    return [subnet.name?.toLowerCase() ?? `${subnet.role} ${place}`, subnet];
+  });
+}

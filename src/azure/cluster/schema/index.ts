@@ -1,0 +1,18 @@
+import type { KindSchema } from "../../../manifests/index.js";
+import { reviewClusterChange } from "./changes.js";
+import { apiVersion, azureCluster } from "./spec.js";
+import type { AzureCluster } from "./spec.js";
+import { clusterWarnings } from "./warnings.js";
+
+export type { LoadBalancerSpec } from "./load-balancers.js";
+export type { NetworkSpec } from "./network.js";
+export type { SecurityRule } from "./security-group.js";
+export type { AzureCluster, AzureClusterSpec } from "./spec.js";
+export type { SubnetSpec } from "./subnets.js";
+
+export const azureClusterSchema: KindSchema<AzureCluster> = {
+  kind: "AzureCluster",
+  versions: { [apiVersion]: azureCluster },
+  warnings: clusterWarnings,
+  reviewChange: reviewClusterChange,
+};

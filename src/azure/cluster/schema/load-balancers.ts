@@ -1,0 +1,68 @@
+import { z } from "zod";
+import { integer, rules, unique, unlessZero } from "../../../manifests/index.js";
+import type { Remark } from "../../../manifests/index.js";
+import { address, hostName } from "./addresses.js";
+import { resourceName, zone } from "./names.js";
+
+export const publicIP = z.strictObject({
+  name: unlessZero(resourceName()),
+  dnsName: unlessZero(hostName),
+  ipTags: z.array(z.strictObject({ type: z.string(), tag: z.string() })).optional(),
+});
+
+const frontendIP = z.strictObject({
+  name: resourceName(),
+  publicIP: publicIP.optional(),
+  privateIP: unlessZero(address),
+});
+
+export const loadBalancer = z.strictObject({
+  id: unlessZero(z.string()),
+  name: unlessZero(resourceName()),
+  type: unlessZero(z.enum(["Public", "Internal"])),
+  sku: unlessZero(z.literal("Standard")),
+  frontendIPs: z
+    .array(frontendIP)
+    .superRefine(rules(unique("name")))
+    .optional(),
+  frontendIPsCount: integer(1, 16).optional(),
+  backendPool: z.strictObject({ name: unlessZero(resourceName()) }).optional(),
+  idleTimeoutInMinutes: integer(4, 30).optional(),
+  availabilityZones: z.array(zone).optional(),
+});
+
+export type LoadBalancerSpec = z.output<typeof loadBalancer>;
+
+function* apiServerFrontends({
+  type,
+  frontendIPs = [],
+  frontendIPsCount = 1,
+}: LoadBalancerSpec): Iterable<Remark> {
+  if (frontendIPsCount !== 1) yield { path: ["frontendIPsCount"], message: "must be 1 for the API server" };
+  if (frontendIPs.length === 0) return;
+
+  for (const [index, frontend] of frontendIPs.entries()) {
+    const path = ["frontendIPs", index];
+    if (type === "Internal" && frontend.publicIP) {
+      yield { path: [...path, "publicIP"], message: "cannot be set on an Internal load balancer" };
+    } else if (frontend.publicIP && frontend.privateIP !== undefined) {
+      yield {
+        path: [...path, "privateIP"],
+        message: "cannot be set with publicIP; give it a frontend of its own",
+      };
+    }
+  }
+
+  const publicCount = frontendIPs.filter((frontend) => frontend.publicIP).length;
+  const privateCount = frontendIPs.filter((frontend) => frontend.privateIP !== undefined).length;
+  if (type === "Internal") {
+    if (frontendIPs.length !== 1 || privateCount !== 1) {
+      yield { path: ["frontendIPs"], message: "must be exactly one frontend, with a privateIP" };
+    }
+  } else if (publicCount !== 1 || privateCount > 1 || frontendIPs.length > publicCount + privateCount) {
+    const message = "must be exactly one frontend with a publicIP, and at most one more with a privateIP";
+    yield { path: ["frontendIPs"], message };
+  }
+}
+
+export const apiServerLoadBalancer = loadBalancer.superRefine(rules(apiServerFrontends));

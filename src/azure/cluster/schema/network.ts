@@ -1,0 +1,106 @@
+import { z } from "zod";
+import { port, rules, unique, unlessZero } from "../../../manifests/index.js";
+import type { Remark } from "../../../manifests/index.js";
+import { cidr, holdsAddress, holdsBlock, hostName } from "./addresses.js";
+import { apiServerLoadBalancer, loadBalancer } from "./load-balancers.js";
+import { resourceGroupName, resourceName } from "./names.js";
+import { subnet } from "./subnets.js";
+import { tags } from "./tags.js";
+
+const peeringProperties = z.strictObject({
+  allowForwardedTraffic: z.boolean().optional(),
+  allowGatewayTransit: z.boolean().optional(),
+  allowVirtualNetworkAccess: z.boolean().optional(),
+  useRemoteGateways: z.boolean().optional(),
+});
+
+const vnetName = resourceName(64, 2);
+
+const peering = z.strictObject({
+  remoteVnetName: vnetName,
+  resourceGroup: unlessZero(resourceGroupName),
+  forwardPeeringProperties: peeringProperties.optional(),
+  reversePeeringProperties: peeringProperties.optional(),
+});
+
+const vnet = z.strictObject({
+  id: unlessZero(z.string()),
+  name: unlessZero(vnetName),
+  resourceGroup: unlessZero(resourceGroupName),
+  cidrBlocks: z.array(cidr).optional(),
+  tags: tags.optional(),
+  peerings: z.array(peering).optional(),
+});
+
+const additionalPort = z.strictObject({ name: resourceName(), port });
+
+const declared = z.strictObject({
+  vnet: vnet.optional(),
+  subnets: z
+    .array(subnet)
+    .superRefine(rules(unique("name")))
+    .optional(),
+  apiServerLB: apiServerLoadBalancer.optional(),
+  additionalAPIServerLBPorts: z
+    .array(additionalPort)
+    .superRefine(rules<z.output<typeof additionalPort>[]>(unique("name"), unique("port")))
+    .optional(),
+  nodeOutboundLB: loadBalancer.optional(),
+  controlPlaneOutboundLB: loadBalancer.optional(),
+  privateDNSZone: unlessZero(z.enum(["System", "None"])),
+  privateDNSZoneName: unlessZero(hostName),
+  privateDNSZoneResourceGroup: unlessZero(resourceGroupName),
+});
+
+export type NetworkSpec = z.output<typeof declared>;
+
+/** Azure's limit on the subnets of one VNet. It also bounds the work of comparing each block with the others. */
+const maxSubnetBlocks = 3000;
+
+// These rules judge only what is written. What is left out depends on whether the VNet is found or made.
+
+function* subnetsFitTheVnet({ vnet, subnets = [] }: NetworkSpec): Iterable<Remark> {
+  const space = vnet?.cidrBlocks ?? [];
+  const blocks = subnets.flatMap(({ cidrBlocks = [] }, entry) =>
+    cidrBlocks.map((block, index) => ({ block, entry, path: ["subnets", entry, "cidrBlocks", index] })),
+  );
+  if (blocks.length > maxSubnetBlocks) {
+    yield { path: ["subnets"], message: `must have at most ${maxSubnetBlocks} CIDR blocks in all` };
+    return;
+  }
+  for (const [position, { block, path }] of blocks.entries()) {
+    const overlapping = blocks
+      .slice(0, position)
+      .find((other) => holdsBlock(other.block, block) || holdsBlock(block, other.block));
+    if (space.length > 0 && !space.some((outer) => holdsBlock(outer, block))) {
+      yield { path, message: "must lie within one of the VNet's cidrBlocks" };
+    } else if (overlapping) {
+      yield { path, message: `overlaps a block of subnets[${overlapping.entry}]` };
+    }
+  }
+}
+
+function* privateIPFitsItsSubnet({ apiServerLB, subnets = [] }: NetworkSpec): Iterable<Remark> {
+  const home =
+    subnets.find(({ role }) => role === "control-plane") ?? subnets.find(({ role }) => role === "cluster");
+  const blocks = home?.cidrBlocks ?? [];
+  for (const [index, { privateIP }] of (apiServerLB?.frontendIPs ?? []).entries()) {
+    if (privateIP === undefined || blocks.length === 0) continue;
+    if (!blocks.some((block) => holdsAddress(block, privateIP))) {
+      const path = ["apiServerLB", "frontendIPs", index, "privateIP"];
+      yield { path, message: "must lie within the control-plane subnet" };
+    }
+  }
+}
+
+function* privateClusterFields(network: NetworkSpec): Iterable<Remark> {
+  if (network.apiServerLB?.type === "Internal") return;
+  for (const field of ["controlPlaneOutboundLB", "privateDNSZoneName"] as const) {
+    if (network[field] !== undefined)
+      yield { path: [field], message: "needs apiServerLB.type to be Internal" };
+  }
+}
+
+export const networkSpec = declared.superRefine(
+  rules(subnetsFitTheVnet, privateIPFitsItsSubnet, privateClusterFields),
+);

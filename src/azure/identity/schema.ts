@@ -1,0 +1,105 @@
+import { z } from "zod";
+import { metadataOf, namespaceName, objectName, rules, textMap, unlessZero } from "../../manifests/index.js";
+import type { KindSchema, Remark } from "../../manifests/index.js";
+import { infrastructureGroup } from "../cluster/schema/names.js";
+
+const apiVersion = `${infrastructureGroup}/v1beta1`;
+
+const labelSelector = z.strictObject({
+  matchLabels: textMap.optional(),
+  matchExpressions: z
+    .array(
+      z.strictObject({
+        key: z.string(),
+        operator: z.enum(["In", "NotIn", "Exists", "DoesNotExist"]),
+        values: z.array(z.string()).optional(),
+      }),
+    )
+    .optional(),
+});
+
+/** A tenant's ID becomes part of the URL that tokens are asked from. */
+const directoryId = /^[A-Za-z0-9][-A-Za-z0-9.]{0,252}$/;
+
+const spec = z.strictObject({
+  type: z.enum([
+    "ServicePrincipal",
+    "ManualServicePrincipal",
+    "ServicePrincipalCertificate",
+    "UserAssignedMSI",
+    "WorkloadIdentity",
+    "UserAssignedIdentityCredential",
+  ]),
+  clientID: z.string().regex(directoryId, "must be the GUID of an application or managed identity"),
+  tenantID: z.string().regex(directoryId, "must be a tenant's GUID or domain name"),
+  clientSecret: z
+    .strictObject({ name: unlessZero(objectName), namespace: unlessZero(namespaceName) })
+    .optional(),
+  certPath: unlessZero(z.string()),
+  resourceID: unlessZero(z.string()),
+  userAssignedIdentityCredentialsPath: unlessZero(z.string()),
+  userAssignedIdentityCredentialsCloudType: unlessZero(z.string()),
+  allowedNamespaces: z
+    .strictObject({ list: z.array(namespaceName).optional(), selector: labelSelector.optional() })
+    .optional(),
+});
+
+type Spec = z.output<typeof spec>;
+
+/** The fields that can hold the credential of each type. If a type has any, one of them is required. */
+const credentialFields = {
+  ServicePrincipal: ["clientSecret"],
+  ManualServicePrincipal: ["clientSecret"],
+  ServicePrincipalCertificate: ["clientSecret", "certPath"],
+  UserAssignedMSI: [],
+  WorkloadIdentity: [],
+  UserAssignedIdentityCredential: ["userAssignedIdentityCredentialsPath"],
+} as const;
+
+/** CAPZ prints `clientSecret: {}` for an identity that has none. */
+function isSet(identity: Spec, field: keyof Spec): boolean {
+  return (field === "clientSecret" ? identity.clientSecret?.name : identity[field]) !== undefined;
+}
+
+function* hasItsCredential(identity: Spec): Iterable<Remark> {
+  const fields: readonly (keyof Spec)[] = credentialFields[identity.type];
+  const [usual] = fields;
+  if (usual === undefined || fields.some((field) => isSet(identity, field))) return;
+  const path = usual === "clientSecret" ? [usual, "name"] : [usual];
+  yield { path, message: `is required when type is ${identity.type}` };
+}
+
+const azureClusterIdentity = z.strictObject({
+  apiVersion: z.literal(apiVersion),
+  kind: z.literal("AzureClusterIdentity"),
+  metadata: metadataOf(),
+  spec: spec.superRefine(rules(hasItsCredential)),
+});
+
+export type AzureClusterIdentity = z.output<typeof azureClusterIdentity>;
+
+function* warningsOn({ spec: identity }: AzureClusterIdentity): Iterable<Remark> {
+  const used: readonly string[] = credentialFields[identity.type];
+  for (const field of ["clientSecret", "certPath", "userAssignedIdentityCredentialsPath"] as const) {
+    if (isSet(identity, field) && !used.includes(field)) {
+      yield { path: ["spec", field], message: `has no effect when type is ${identity.type}` };
+    }
+  }
+  if (isSet(identity, "resourceID")) {
+    yield { path: ["spec", "resourceID"], message: "has no effect: clientID names the identity" };
+  }
+  if (isSet(identity, "userAssignedIdentityCredentialsCloudType")) {
+    const message = "has no effect: the cluster's azureEnvironment names the cloud";
+    yield { path: ["spec", "userAssignedIdentityCredentialsCloudType"], message };
+  }
+  if (identity.allowedNamespaces?.selector) {
+    const message = "has no effect: namespaces have no labels here, so name them in list";
+    yield { path: ["spec", "allowedNamespaces", "selector"], message };
+  }
+}
+
+export const azureClusterIdentitySchema: KindSchema<AzureClusterIdentity> = {
+  kind: "AzureClusterIdentity",
+  versions: { [apiVersion]: azureClusterIdentity },
+  warnings: (identity) => [...warningsOn(identity)],
+};

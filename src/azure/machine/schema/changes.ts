@@ -1,0 +1,75 @@
+import { annotations, Edit, labels, roleChange } from "../../../manifests/index.js";
+import type { FieldPath, Review } from "../../../manifests/index.js";
+import type { AzureMachineSpec } from "./defaults.js";
+import type { AzureMachine } from "./versions.js";
+
+/** `createOnly` may be edited, but is read only when the VM is made. */
+type Mutability = "free" | "createOnly" | "fixedOnceSet" | "fixed";
+
+/** Names every field, so that a new one does not compile until this is decided for it. */
+const mutability: Record<keyof AzureMachineSpec, Mutability> = {
+  vmSize: "free",
+  additionalTags: "free",
+  vmExtensions: "free",
+  location: "free",
+
+  failureDomain: "createOnly",
+  availabilityZone: "createOnly",
+  dnsServers: "createOnly",
+  additionalCapabilities: "createOnly",
+
+  providerID: "fixedOnceSet",
+  disableVMBootstrapExtension: "fixedOnceSet",
+
+  image: "fixed",
+  osDisk: "fixed",
+  dataDisks: "fixed",
+  sshPublicKey: "fixed",
+  identity: "fixed",
+  userAssignedIdentities: "fixed",
+  systemAssignedIdentityRole: "fixed",
+  allocatePublicIP: "fixed",
+  enableIPForwarding: "fixed",
+  networkInterfaces: "fixed",
+  diagnostics: "fixed",
+  spotVMOptions: "fixed",
+  securityProfile: "fixed",
+  capacityReservationGroupID: "fixed",
+  virtualMachineScaleSetID: "fixed",
+  disableExtensionOperations: "fixed",
+};
+
+function fieldsThatAre(wanted: Mutability): FieldPath[] {
+  return Object.entries(mutability)
+    .filter(([, rule]) => rule === wanted)
+    .map(([field]) => ["spec", field]);
+}
+
+const fixed = [["apiVersion"], ...fieldsThatAre("fixed")];
+const fixedOnceSet = [["metadata", "labels", labels.clusterName], ...fieldsThatAre("fixedOnceSet")];
+const createOnly = [
+  ["metadata", "annotations", annotations.bootstrapSecret],
+  ["metadata", "annotations", annotations.adminUser],
+  ...fieldsThatAre("createOnly"),
+];
+
+export function reviewMachineChange(before: AzureMachine, after: AzureMachine): Review {
+  const edit = new Edit(withFirstSubnetOf(after, before), after);
+  return {
+    errors: [
+      ...fixed.flatMap((path) => edit.fixed(path)),
+      ...fixedOnceSet.flatMap((path) => edit.fixedOnceSet(path)),
+      ...roleChange(before, after),
+    ],
+    warnings: createOnly.flatMap((path) => edit.createOnly(path)),
+  };
+}
+
+/** Naming the first interface's subnet, where none was named, is the one edit that `networkInterfaces` allows. */
+function withFirstSubnetOf(after: AzureMachine, before: AzureMachine): AzureMachine {
+  const subnetName = after.spec.networkInterfaces[0]?.subnetName;
+  const networkInterfaces = before.spec.networkInterfaces.map((nic, index) =>
+    index === 0 ? { ...nic, subnetName: nic.subnetName ?? subnetName } : nic,
+  );
+  return { ...before, spec: { ...before.spec, networkInterfaces } };
+}

@@ -1,0 +1,140 @@
+import { z } from "zod";
+import { integer, nonEmptyText, rules, textMap, unique, unlessZero } from "../../../manifests/index.js";
+import type { Remark } from "../../../manifests/index.js";
+import { address } from "../../cluster/schema/addresses.js";
+import {
+  guid,
+  resourceId,
+  resourceName,
+  roleDefinitionId,
+  roleScope,
+  zone,
+} from "../../cluster/schema/names.js";
+import { tags } from "../../cluster/schema/tags.js";
+import { dataDisks, osDisk } from "./disks.js";
+import { image } from "./image.js";
+import { sshPublicKey } from "./login.js";
+import { spotVMOptions } from "./spot.js";
+
+/** v1alpha3 wrote one slash more. The last part becomes the VM's name, so it is held to the rule for those. */
+const providerID = resourceId("Microsoft.Compute/virtualMachines", {
+  pattern: "azure:///?",
+  example: "azure://",
+}).regex(
+  /\/[A-Za-z0-9]([-\w.]{0,62}\w)?$/,
+  "must end with a VM's name of at most 64 letters, digits, hyphens, underscores and dots",
+);
+
+const userAssignedIdentity = z.strictObject({
+  providerID: resourceId("Microsoft.ManagedIdentity/userAssignedIdentities", {
+    pattern: "(azure://)?",
+    example: "",
+  }),
+});
+
+const systemAssignedIdentityRole = z.strictObject({
+  name: unlessZero(guid),
+  definitionID: unlessZero(roleDefinitionId),
+  scope: unlessZero(roleScope),
+});
+
+const networkInterface = z.strictObject({
+  subnetName: unlessZero(resourceName()),
+  /** Azure allows 256 on one interface. */
+  privateIPConfigs: unlessZero(integer(1, 256), 0),
+  acceleratedNetworking: z.boolean().optional(),
+});
+
+const storageAccountURI = z
+  .string()
+  .max(1024, "must be at most 1024 characters")
+  .refine((uri) => /^https:\/\/\S+$/.test(uri) && URL.canParse(uri), "must be an https URL");
+
+const bootDiagnostics = z.strictObject({
+  storageAccountType: z.enum(["Managed", "UserManaged", "Disabled"]),
+  userManaged: z.strictObject({ storageAccountURI }).optional(),
+});
+
+export type BootDiagnostics = z.output<typeof bootDiagnostics>;
+
+function* storageOnlyIfUserManaged({ storageAccountType, userManaged }: BootDiagnostics): Iterable<Remark> {
+  if (storageAccountType === "UserManaged" && !userManaged) {
+    yield {
+      path: ["userManaged", "storageAccountURI"],
+      message: "is required when storageAccountType is UserManaged",
+    };
+  }
+  if (storageAccountType !== "UserManaged" && userManaged) {
+    yield { path: ["userManaged"], message: "needs storageAccountType to be UserManaged" };
+  }
+}
+
+const securityProfile = z.strictObject({
+  encryptionAtHost: z.boolean().optional(),
+  securityType: unlessZero(z.enum(["ConfidentialVM", "TrustedLaunch"])),
+  uefiSettings: z
+    .strictObject({ secureBootEnabled: z.boolean().optional(), vTpmEnabled: z.boolean().optional() })
+    .optional(),
+});
+
+const vmExtension = z.strictObject({
+  name: resourceName(),
+  publisher: nonEmptyText,
+  version: nonEmptyText,
+  settings: textMap.optional(),
+  protectedSettings: textMap.optional(),
+});
+
+export type VmExtension = z.output<typeof vmExtension>;
+
+export const v1beta1Fields = z.strictObject({
+  providerID: unlessZero(providerID),
+  vmSize: z.string().regex(/^[-\w]{1,80}$/, "must be the name of a VM size, like Standard_D2s_v3"),
+  failureDomain: unlessZero(zone),
+  image: image.optional(),
+  osDisk,
+  dataDisks: dataDisks.optional(),
+  sshPublicKey: unlessZero(sshPublicKey),
+
+  identity: unlessZero(z.enum(["None", "SystemAssigned", "UserAssigned"])),
+  userAssignedIdentities: z
+    .array(userAssignedIdentity)
+    .superRefine(rules(unique("providerID")))
+    .optional(),
+  systemAssignedIdentityRole: systemAssignedIdentityRole.optional(),
+  roleAssignmentName: unlessZero(guid),
+
+  allocatePublicIP: z.boolean().default(false),
+  enableIPForwarding: z.boolean().default(false),
+  networkInterfaces: z.array(networkInterface).optional(),
+  subnetName: unlessZero(resourceName()),
+  acceleratedNetworking: z.boolean().optional(),
+  dnsServers: z.array(address).optional(),
+
+  additionalTags: tags.optional(),
+  additionalCapabilities: z.strictObject({ ultraSSDEnabled: z.boolean().optional() }).optional(),
+  diagnostics: z
+    .strictObject({ boot: bootDiagnostics.superRefine(rules(storageOnlyIfUserManaged)).optional() })
+    .optional(),
+  spotVMOptions: spotVMOptions.optional(),
+  securityProfile: securityProfile.optional(),
+  capacityReservationGroupID: unlessZero(resourceId("Microsoft.Compute/capacityReservationGroups")),
+  virtualMachineScaleSetID: unlessZero(resourceId("Microsoft.Compute/virtualMachineScaleSets")),
+
+  vmExtensions: z
+    .array(vmExtension)
+    .superRefine(rules(unique("name")))
+    .optional(),
+  disableExtensionOperations: z.boolean().default(false),
+  disableVMBootstrapExtension: z.boolean().optional(),
+});
+
+/** Takes the later fields too: defaults are written in their terms, and what is stored must read back. */
+export const v1alpha3Fields = v1beta1Fields.extend({
+  networkInterfaces: z.array(networkInterface).max(1, "can have several entries only in v1beta1").optional(),
+  availabilityZone: z.strictObject({ id: unlessZero(zone), enabled: z.boolean().optional() }).optional(),
+  location: unlessZero(z.string()),
+});
+
+/** A spec as it was written, in either version. */
+export type DeclaredSpec = z.output<typeof v1alpha3Fields>;

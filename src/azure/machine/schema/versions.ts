@@ -1,0 +1,66 @@
+import { z } from "zod";
+import { annotations, isObjectName, metadataOf, objectName, rules } from "../../../manifests/index.js";
+import type { Manifest, Remark } from "../../../manifests/index.js";
+import { infrastructureGroup } from "../../cluster/schema/names.js";
+import { withDefaults } from "./defaults.js";
+import type { AzureMachineSpec } from "./defaults.js";
+import { v1alpha3Fields, v1beta1Fields } from "./fields.js";
+import type { DeclaredSpec } from "./fields.js";
+import { faultInAdminUser } from "./login.js";
+import { specRules } from "./rules.js";
+
+export const v1beta1 = `${infrastructureGroup}/v1beta1`;
+export const v1alpha3 = `${infrastructureGroup}/v1alpha3`;
+
+export interface AzureMachine extends Manifest {
+  kind: "AzureMachine";
+  spec: AzureMachineSpec;
+}
+
+interface DeclaredMachine extends Manifest {
+  spec: DeclaredSpec;
+}
+
+const longestDiskName = 80;
+
+function* validOptions({ metadata, spec }: DeclaredMachine): Iterable<Remark> {
+  const secret = metadata.annotations?.[annotations.bootstrapSecret];
+  if (secret !== undefined && !isObjectName(secret)) {
+    yield {
+      path: ["metadata", "annotations", annotations.bootstrapSecret],
+      message: "must be the name of a Secret",
+    };
+  }
+  const user = metadata.annotations?.[annotations.adminUser];
+  const fault = user === undefined ? undefined : faultInAdminUser(user, spec.osDisk.osType);
+  if (fault !== undefined) yield { path: ["metadata", "annotations", annotations.adminUser], message: fault };
+}
+
+function* diskNamesFit({ metadata, spec }: DeclaredMachine): Iterable<Remark> {
+  const vmName = spec.providerID?.split("/").at(-1) ?? metadata.name;
+  for (const [index, { nameSuffix }] of (spec.dataDisks ?? []).entries()) {
+    if (`${vmName}_${nameSuffix}`.length > longestDiskName) {
+      const message = `is too long: with the VM's name before it, a disk's name can have ${longestDiskName} characters`;
+      yield { path: ["spec", "dataDisks", index, "nameSuffix"], message };
+    }
+  }
+}
+
+function versionOf(apiVersion: string, fields: z.ZodType<DeclaredSpec>): z.ZodType<AzureMachine> {
+  return z
+    .strictObject({
+      apiVersion: z.literal(apiVersion),
+      kind: z.literal("AzureMachine"),
+      metadata: metadataOf(
+        objectName.max(64, "must be at most 64 characters, the longest name of an Azure VM"),
+      ),
+      spec: fields.superRefine(rules(...specRules)),
+    })
+    .superRefine(rules(validOptions, diskNamesFit))
+    .transform((machine) => ({ ...machine, spec: withDefaults(machine.spec) }));
+}
+
+export const versions = {
+  [v1beta1]: versionOf(v1beta1, v1beta1Fields),
+  [v1alpha3]: versionOf(v1alpha3, v1alpha3Fields),
+};

@@ -1,0 +1,79 @@
+import { z } from "zod";
+import {
+  Edit,
+  metadataOf,
+  nonEmptyText,
+  objectName,
+  port,
+  rules,
+  unlessZero,
+  withoutEffect,
+} from "../../manifests/index.js";
+import type { KindSchema, Remark, Review } from "../../manifests/index.js";
+import { conditionGates } from "./gates.js";
+import { referenceTo, retargeting, staysInNamespace } from "./references.js";
+import { inBothVersions } from "./versions.js";
+
+const networkRanges = z.strictObject({ cidrBlocks: z.array(z.string()).optional() });
+
+const spec = z.strictObject({
+  paused: z.boolean().optional(),
+  infrastructureRef: referenceTo(z.literal("AzureCluster")).optional(),
+  clusterNetwork: z
+    .strictObject({
+      apiServerPort: port.optional(),
+      pods: networkRanges.optional(),
+      services: networkRanges.optional(),
+      serviceDomain: unlessZero(z.string()),
+    })
+    .optional(),
+  controlPlaneRef: referenceTo(nonEmptyText).optional(),
+  controlPlaneEndpoint: z
+    .strictObject({ host: unlessZero(z.string()), port: unlessZero(port, 0) })
+    .optional(),
+  availabilityGates: conditionGates.optional(),
+  topology: z
+    .never(
+      "is not supported: Millwright does not expand a ClusterClass, so declare the AzureCluster and its machines",
+    )
+    .optional(),
+});
+
+const cluster = z.strictObject({
+  apiVersion: z.string(),
+  kind: z.literal("Cluster"),
+  metadata: metadataOf(
+    objectName.max(63, "must be at most 63 characters, since it is used as a label's value"),
+  ),
+  spec: spec.prefault({}),
+});
+
+export type Cluster = z.output<typeof cluster>;
+
+const references = ["infrastructureRef", "controlPlaneRef"] as const;
+
+function localReferences({ metadata, spec }: Cluster): Remark[] {
+  return references.flatMap((field) => staysInNamespace(metadata, spec[field], ["spec", field]));
+}
+
+function reviewChange(before: Cluster, after: Cluster): Review {
+  const edit = new Edit(before, after);
+  return { errors: references.flatMap((field) => retargeting(edit, ["spec", field])), warnings: [] };
+}
+
+const ignoredFields = [
+  "clusterNetwork.pods",
+  "clusterNetwork.services",
+  "clusterNetwork.serviceDomain",
+  "controlPlaneRef",
+  "controlPlaneEndpoint.host",
+  "controlPlaneEndpoint.port",
+  "availabilityGates",
+];
+
+export const clusterSchema: KindSchema<Cluster> = {
+  kind: "Cluster",
+  versions: inBothVersions(cluster.superRefine(rules(localReferences))),
+  warnings: ({ spec }) => withoutEffect(spec, ["spec"], ignoredFields),
+  reviewChange,
+};

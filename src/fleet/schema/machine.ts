@@ -1,0 +1,116 @@
+import { z } from "zod";
+import {
+  Edit,
+  labels,
+  metadataOf,
+  nonEmptyText,
+  objectName,
+  roleChange,
+  rules,
+  unlessZero,
+  withoutEffect,
+} from "../../manifests/index.js";
+import type { KindSchema, Remark, Review } from "../../manifests/index.js";
+import { conditionGates } from "./gates.js";
+import { referenceTo, retargeting, staysInNamespace } from "./references.js";
+import { inBothVersions } from "./versions.js";
+
+/** It becomes the version in the default image's ID. */
+const kubernetesVersion = z
+  .string()
+  .regex(
+    /^v?\d+\.\d+\.\d+(-[-.0-9A-Za-z]+)?(\+[-.0-9A-Za-z]+)?$/,
+    "must be a Kubernetes version, like v1.31.1",
+  );
+
+const taint = z.strictObject({
+  key: z.string(),
+  value: z.string().optional(),
+  effect: z.string(),
+  propagation: z.string().optional(),
+});
+
+/** These concern a machine's Kubernetes node, which Millwright never sees. */
+const nodeFields = {
+  minReadySeconds: z.int().optional(),
+  readinessGates: conditionGates.optional(),
+  taints: z.array(taint).optional(),
+  nodeDrainTimeout: z.string().optional(),
+  nodeVolumeDetachTimeout: z.string().optional(),
+  nodeDeletionTimeout: z.string().optional(),
+  deletion: z
+    .strictObject({
+      nodeDrainTimeoutSeconds: z.int().optional(),
+      nodeVolumeDetachTimeoutSeconds: z.int().optional(),
+      nodeDeletionTimeoutSeconds: z.int().optional(),
+    })
+    .optional(),
+};
+
+const machine = z.strictObject({
+  apiVersion: z.string(),
+  kind: z.literal("Machine"),
+  metadata: metadataOf(),
+  spec: z.strictObject({
+    clusterName: objectName.max(63, "must be at most 63 characters"),
+    infrastructureRef: referenceTo(z.literal("AzureMachine")),
+    bootstrap: z
+      .strictObject({
+        dataSecretName: unlessZero(objectName),
+        configRef: referenceTo(nonEmptyText).optional(),
+      })
+      .prefault({}),
+    version: unlessZero(kubernetesVersion),
+    failureDomain: unlessZero(
+      z.string().regex(/^[-A-Za-z0-9]{1,64}$/, 'must be an availability zone, like "1"'),
+    ),
+    providerID: unlessZero(z.string()),
+    ...nodeFields,
+  }),
+});
+
+export type Machine = z.output<typeof machine>;
+
+const infrastructureRef = ["spec", "infrastructureRef"];
+const configRef = ["spec", "bootstrap", "configRef"];
+
+function localReferences({ metadata, spec }: Machine): Remark[] {
+  return [
+    ...staysInNamespace(metadata, spec.infrastructureRef, infrastructureRef),
+    ...staysInNamespace(metadata, spec.bootstrap.configRef, configRef),
+  ];
+}
+
+function warnings({ metadata, spec }: Machine): Remark[] {
+  const remarks = withoutEffect(spec, ["spec"], Object.keys(nodeFields));
+  const labelled = metadata.labels?.[labels.clusterName];
+  if (labelled !== undefined && labelled !== spec.clusterName) {
+    const message = "has no effect, because spec.clusterName names another cluster";
+    remarks.push({ path: ["metadata", "labels", labels.clusterName], message });
+  }
+  return remarks;
+}
+
+function reviewChange(before: Machine, after: Machine): Review {
+  const edit = new Edit(before, after);
+  return {
+    errors: [
+      ...edit.fixed(["spec", "clusterName"]),
+      ...retargeting(edit, infrastructureRef),
+      ...retargeting(edit, configRef),
+      ...roleChange(before, after),
+    ],
+    warnings: [
+      ...edit.createOnly(["spec", "version"]),
+      ...edit.createOnly(["spec", "failureDomain"]),
+      ...edit.createOnly(["spec", "bootstrap", "dataSecretName"]),
+    ],
+  };
+}
+
+export const machineSchema: KindSchema<Machine> = {
+  kind: "Machine",
+  versions: inBothVersions(machine.superRefine(rules(localReferences))),
+  warnings,
+  reviewChange,
+};

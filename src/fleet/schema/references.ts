@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { ignoring, namespaceName, objectName, unlessZero } from "../../manifests/index.js";
+import type { Edit, FieldPath, Metadata, Remark } from "../../manifests/index.js";
+
+/** v1beta1 writes `apiVersion` and perhaps `namespace`; v1beta2 writes `apiGroup`. */
+export interface Reference {
+  kind: string;
+  name: string;
+  apiVersion?: string;
+  apiGroup?: string;
+  namespace?: string;
+}
+
+export function referenceTo(kind: z.ZodType<string>): z.ZodType<Reference> {
+  return ignoring(
+    ["fieldPath", "resourceVersion", "uid"],
+    z.strictObject({
+      apiVersion: unlessZero(z.string()),
+      apiGroup: unlessZero(z.string()),
+      kind,
+      name: objectName,
+      namespace: unlessZero(namespaceName),
+    }),
+  );
+}
+
+export function staysInNamespace(
+  owner: Metadata,
+  reference: Reference | undefined,
+  path: FieldPath,
+): Remark[] {
+  if (reference?.namespace === undefined || reference.namespace === owner.namespace) return [];
+  return [{ path: [...path, "namespace"], message: "must be the namespace of this object, or be left out" }];
+}
+
+/** Only the target counts, so that an object can be rewritten from one version to the other. */
+export function retargeting(edit: Edit, path: FieldPath): Remark[] {
+  const renamed = edit.fixed([...path, "name"]);
+  return renamed.length > 0 ? renamed : edit.fixed([...path, "kind"]);
+}

@@ -1,0 +1,32 @@
+import { InvalidInput } from "./errors.js";
+
+/** Reads UTF-8, or UTF-16 that starts with a byte-order mark, as Windows PowerShell writes it. */
+export function decodeText(bytes: Uint8Array): string {
+  const encoding = encodingOf(bytes);
+  let text: string;
+  try {
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw notText(new TextDecoder(encoding).decode(bytes), "\uFFFD");
+  }
+  // Binary files and UTF-16 with no mark can be valid UTF-8, but their zero bytes give them away.
+  if (text.includes("\0")) throw notText(text, "\0");
+  return text;
+}
+
+function encodingOf([first, second]: Uint8Array): string {
+  if (first === 0xff && second === 0xfe) return "utf-16le";
+  if (first === 0xfe && second === 0xff) return "utf-16be";
+  return "utf-8";
+}
+
+function notText(text: string, culprit: string): InvalidInput {
+  const line = text.slice(0, text.indexOf(culprit)).split("\n").length;
+  const message = "the input is not text; save it as UTF-8, or as UTF-16 with a byte-order mark";
+  return new InvalidInput([{ document: 1, line, path: "", message }]);
+}
+
+/** Checks for padded base64. `Buffer` alone would skip what it does not understand. */
+export function isBase64(text: string): boolean {
+  return text.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(text);
+}

@@ -1,0 +1,48 @@
+import { subjectOf } from "../protocol/objects.js";
+import type { InputError } from "../protocol/routes.js";
+import type { FieldPath, Manifest, Remark } from "./schema.js";
+
+/** Input that cannot be used. The message gives each of the errors on a line of its own. */
+export class InvalidInput extends Error {
+  override readonly name = "InvalidInput";
+  readonly errors: InputError[];
+
+  constructor(errors: InputError[]) {
+    super(errors.map(describeError).join("\n"));
+    this.errors = errors;
+  }
+}
+
+function describeError({ document, line, path, message }: InputError): string {
+  return escapeControls(`document ${document}, line ${line}: ${aboutField(path, message)}`);
+}
+
+export function describeWarning(manifest: Pick<Manifest, "kind" | "metadata">, remark: Remark): string {
+  const subject = subjectOf({ kind: manifest.kind, ...manifest.metadata });
+  return escapeControls(`${subject}: ${aboutField(formatPath(remark.path), remark.message)}`);
+}
+
+function aboutField(path: string, message: string): string {
+  return path === "" ? message : `${path}: ${message}`;
+}
+
+/** Keys come from the user and end up on a terminal, where a control character could forge or hide a line. */
+function escapeControls(text: string): string {
+  return text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (character) => {
+    const code = character.codePointAt(0) ?? 0;
+    return `\\u${code.toString(16).padStart(4, "0")}`;
+  });
+}
+
+const longestKeyShown = 100;
+
+/** Writes a path as `spec.dataDisks[0].lun` or `metadata.labels["example.com/team"]`. */
+export function formatPath(path: FieldPath): string {
+  return path.map(formatStep).join("").replace(/^\./, "");
+}
+
+function formatStep(step: string | number): string {
+  if (typeof step === "number") return `[${step}]`;
+  const key = step.length > longestKeyShown ? `${step.slice(0, longestKeyShown)}...` : step;
+  return /^[\w-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+}

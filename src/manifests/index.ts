@@ -1,0 +1,18 @@
+export { decodeText, isBase64 } from "./encoding.js";
+export { describeWarning, formatPath, InvalidInput } from "./errors.js";
+export { isNamespace, isObjectName } from "./names.js";
+export { readManifests } from "./read.js";
+export type { ManifestDocument, ReadOptions, ReadResult } from "./read.js";
+export type * from "./schema.js";
+export { secretSchema } from "./secret.js";
+export type { Secret } from "./secret.js";
+export { closest } from "./spelling.js";
+export { substituteVariables } from "./variables.js";
+export type { Substitution } from "./variables.js";
+export { annotations, isControlPlane, labels } from "./well-known.js";
+
+// What the schema of a kind is written with.
+export { Edit, fixedMessage, roleChange } from "./changes.js";
+export * from "./fields.js";
+export { metadataOf } from "./metadata.js";
+export { noEffect } from "./well-known.js";

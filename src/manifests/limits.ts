@@ -1,0 +1,19 @@
+/** What one input may hold. Each is refused by name. */
+export const limits = {
+  documents: 1000,
+  nesting: 64,
+  /** Counted as they expand: an alias to a value that holds nine others is ten. */
+  aliases: 1000,
+  /** A few aliases to one large value could otherwise fill the memory. */
+  aliasedCharacters: 4 * 1024 * 1024,
+  /** The most custom data that Azure takes for a VM. */
+  bootstrapBytes: 65_535,
+} as const;
+
+export const limitMessages = {
+  documents: "the input is over the limit of 1,000 documents",
+  nesting: "the input is over the nesting limit of 64 levels",
+  aliases: "the input is over the limit of 1,000 YAML aliases",
+  aliasedCharacters: "the input is over the limit of 4 MiB of text repeated by YAML aliases",
+  bootstrapBytes: "is over the limit of 65,535 bytes of bootstrap data",
+} as const satisfies Record<keyof typeof limits, string>;

@@ -1,0 +1,74 @@
+import { z } from "zod";
+import { ignoring, namespaceName, nonEmptyText, objectName, rules, textMap, unlessZero } from "./fields.js";
+import { isLabelValue, isQualifiedName } from "./names.js";
+import type { Metadata, Remark } from "./schema.js";
+import { closest, withSuggestion } from "./spelling.js";
+import { generatedAnnotations, optionPrefix, options } from "./well-known.js";
+
+const serverSetFields = [
+  "creationTimestamp",
+  "deletionGracePeriodSeconds",
+  "deletionTimestamp",
+  "finalizers",
+  "generateName",
+  "generation",
+  "managedFields",
+  "resourceVersion",
+  "selfLink",
+  "uid",
+];
+
+/** Kubernetes' limit on all the annotations of one object. */
+const maxAnnotationBytes = 256 * 1024;
+
+const wordRule =
+  "at most 63 letters, digits, hyphens, underscores and dots, with a letter or digit at each end";
+const keyRule = `is not a valid key: after an optional prefix such as example.com/, it must be ${wordRule}`;
+
+function* validLabels(labels: Record<string, string>): Iterable<Remark> {
+  for (const [key, value] of Object.entries(labels)) {
+    if (!isQualifiedName(key)) yield { path: [key], message: keyRule };
+    else if (!isLabelValue(value)) yield { path: [key], message: `must be ${wordRule}` };
+  }
+}
+
+function* validAnnotations(annotations: Record<string, string>): Iterable<Remark> {
+  for (const key of Object.keys(annotations)) {
+    if (key.toLowerCase().startsWith(optionPrefix) && !options.includes(key)) {
+      const message = withSuggestion("is not one of Millwright's annotations", closest(key, options));
+      yield { path: [key], message };
+    } else if (!isQualifiedName(key.toLowerCase())) {
+      yield { path: [key], message: keyRule };
+    }
+  }
+  if (Buffer.byteLength(Object.entries(annotations).flat().join("")) > maxAnnotationBytes) {
+    yield { path: [], message: "must be at most 256 KiB in all" };
+  }
+}
+
+const ownerReference = ignoring(
+  ["uid", "controller", "blockOwnerDeletion"],
+  z.strictObject({ apiVersion: z.string().optional(), kind: nonEmptyText, name: objectName }),
+);
+
+function unlessEmpty<T extends object>(collection: T | undefined): T | undefined {
+  return collection && Object.keys(collection).length > 0 ? collection : undefined;
+}
+
+/** An object's metadata. A kind whose name goes into other names passes a stricter rule for it. */
+export function metadataOf(name: z.ZodType<string> = objectName): z.ZodType<Metadata> {
+  const declared = z.strictObject({
+    name,
+    namespace: unlessZero(namespaceName),
+    labels: textMap.superRefine(rules(validLabels)).optional(),
+    annotations: ignoring(generatedAnnotations, textMap.superRefine(rules(validAnnotations))).optional(),
+    ownerReferences: z.array(ownerReference).optional(),
+  });
+  return ignoring(serverSetFields, declared).transform((metadata) => ({
+    name: metadata.name,
+    namespace: metadata.namespace ?? "default",
+    labels: unlessEmpty(metadata.labels),
+    annotations: unlessEmpty(metadata.annotations),
+    ownerReferences: unlessEmpty(metadata.ownerReferences),
+  }));
+}

@@ -1,0 +1,102 @@
+import { subjectOf } from "../protocol/objects.js";
+import type { InputError } from "../protocol/routes.js";
+import { splitDocuments } from "./documents.js";
+import { describeWarning, formatPath, InvalidInput } from "./errors.js";
+import { identify } from "./kinds.js";
+import type { FieldPath, KindSchema, Manifest, Remark } from "./schema.js";
+import type { Source } from "./syntax.js";
+import { lineAt, textAt } from "./tree.js";
+import type { SourceNode } from "./tree.js";
+import { validate } from "./validation.js";
+import { annotationWarnings } from "./well-known.js";
+
+export interface ManifestDocument {
+  manifest: Manifest;
+  schema: KindSchema;
+  /** Gives a remark the line of its field, or of that field's nearest parent that is in the text. */
+  locate(remark: Remark): InputError;
+}
+
+export interface ReadOptions {
+  /** The text is one document, such as a CloudEvent, and the manifests are the object or list at this path. */
+  at?: FieldPath;
+}
+
+export interface ReadResult {
+  documents: ManifestDocument[];
+  warnings: string[];
+}
+
+/** What came of one document. One that was skipped has only a warning. */
+interface Reading {
+  document?: ManifestDocument;
+  errors?: InputError[];
+  warnings?: string[];
+}
+
+/** Reads YAML or JSON: many documents, a list, or a `List`. Throws `InvalidInput` with all the errors found. */
+export function readManifests(
+  text: string,
+  schemas: readonly KindSchema[],
+  options: ReadOptions = {},
+): ReadResult {
+  const readings = splitDocuments(text, options.at).map((source, index) => read(source, index + 1, schemas));
+  const documents = readings.flatMap((reading) => reading.document ?? []);
+  const errors = [...readings.flatMap((reading) => reading.errors ?? []), ...repeatedObjects(documents)];
+  if (errors.length > 0) {
+    throw new InvalidInput(errors.sort((a, b) => a.document - b.document || a.line - b.line));
+  }
+  return { documents, warnings: readings.flatMap((reading) => reading.warnings ?? []) };
+}
+
+function read(source: Source, document: number, schemas: readonly KindSchema[]): Reading {
+  if ("faults" in source) {
+    return { errors: source.faults.map(({ line, ...remark }) => inputError(document, line, remark)) };
+  }
+  const { root } = source;
+  const locate = (remark: Remark): InputError => inputError(document, lineAt(root, remark.path), remark);
+  if (root.type !== "map") {
+    return {
+      errors: [locate({ path: [], message: "a document must be a map with apiVersion, kind and metadata" })],
+    };
+  }
+
+  const identity = identify(root, schemas);
+  if (identity.is === "invalid") return { errors: identity.errors.map(locate) };
+  if (identity.is === "unmanaged") return { warnings: [skipped(identity.kind, root)] };
+
+  const verdict = validate(root, identity.version);
+  if ("errors" in verdict) return { errors: verdict.errors.map(locate) };
+
+  const { manifest } = verdict;
+  const { schema } = identity;
+  const remarks = [...annotationWarnings(manifest), ...(schema.warnings?.(manifest) ?? [])];
+  return {
+    document: { manifest, schema, locate },
+    warnings: remarks.map((remark) => describeWarning(manifest, remark)),
+  };
+}
+
+function inputError(document: number, line: number, { path, message }: Remark): InputError {
+  return { document, line, path: formatPath(path), message };
+}
+
+function skipped(kind: string, root: SourceNode): string {
+  const metadata = {
+    name: textAt(root, ["metadata", "name"]) ?? "(no name)",
+    namespace: textAt(root, ["metadata", "namespace"]) ?? "default",
+  };
+  const message = `skipped, because this version does not manage the kind ${kind}`;
+  return describeWarning({ kind, metadata }, { path: [], message });
+}
+
+function* repeatedObjects(documents: ManifestDocument[]): Iterable<InputError> {
+  const firstSeen = new Map<string, InputError>();
+  for (const document of documents) {
+    const subject = subjectOf({ kind: document.manifest.kind, ...document.manifest.metadata });
+    const here = document.locate({ path: ["metadata", "name"], message: "" });
+    const first = firstSeen.get(subject);
+    if (!first) firstSeen.set(subject, here);
+    else yield { ...here, message: `${subject} is given twice, first in document ${first.document}` };
+  }
+}

@@ -1,0 +1,73 @@
+import { Composer, Lexer, LineCounter, Parser } from "yaml";
+import type { CST, ErrorCode, YAMLError } from "yaml";
+import { limits } from "./limits.js";
+import { OverLimit, TreeBuilder } from "./tree-builder.js";
+import type { Expansion, Fault } from "./tree-builder.js";
+import type { SourceNode } from "./tree.js";
+
+/** One YAML document that is not empty: its tree, or why it has none. */
+export type Source = { root: SourceNode } | { faults: Fault[] };
+
+// Repeated keys are left to the tree builder: the library's check is quadratic, and does not name the key.
+const yamlOptions = { schema: "core", merge: false, resolveKnownTags: false, uniqueKeys: false } as const;
+
+const unexpected = "unexpected text; check the indentation, brackets and quotes here and on the line before";
+const tabIndent = "a tab is used for indentation; use spaces";
+
+/** The library's own messages can quote the source, which may be a secret, so none is passed on. */
+const causes: Partial<Record<ErrorCode, string>> = {
+  BAD_DQ_ESCAPE: "a backslash in double quotes starts an unknown escape; double it, or use single quotes",
+  BAD_INDENT: "the indentation does not line up, or a bracket before this is not closed",
+  BAD_SCALAR_START: "text that starts with this character needs quotes",
+  BLOCK_AS_IMPLICIT_KEY: "a key is out of place; check the indentation, and quote text that holds ': '",
+  BLOCK_IN_FLOW: "a comma or a closing bracket is missing",
+  KEY_OVER_1024_CHARS: "a key is longer than 1,024 characters",
+  MISSING_CHAR: "a closing quote or bracket, a comma, a colon or a space is missing",
+  MULTILINE_IMPLICIT_KEY: "a key lacks its colon, or the indentation does not line up",
+  TAB_AS_INDENT: tabIndent,
+  TAG_RESOLVE_FAILED: "a YAML tag is not supported; text that starts with ! needs quotes",
+};
+
+/** Reads YAML, and so JSON too, one document at a time. Throws `OverLimit`. */
+export function* parseSources(text: string): Iterable<Source> {
+  const lines = new LineCounter();
+  const lineOf = (offset: number): number => lines.linePos(offset).line;
+  const expansion: Expansion = { aliases: 0, characters: 0 };
+
+  for (const document of new Composer(yamlOptions).compose(tokensOf(text, lines), true, text.length)) {
+    // To the library an unknown tag is only a warning, yet it turns `password: !abc` into empty text.
+    const unknownTags = document.warnings.filter((warning) => warning.code === "TAG_RESOLVE_FAILED");
+    // Only the first is reported, because the others mostly follow from it.
+    const error = document.errors[0] ?? unknownTags[0];
+    if (error) {
+      yield { faults: [syntaxFault(error, text, lines)] };
+      continue;
+    }
+    const builder = new TreeBuilder(lineOf, expansion);
+    const root = builder.build(document.contents);
+    if (builder.faults.length > 0) yield { faults: builder.faults };
+    else if (root) yield { root };
+  }
+}
+
+/** The library recurses, so deep nesting has to be stopped as it is read. The tree builder counts exactly. */
+function* tokensOf(text: string, lines: LineCounter): Iterable<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    if (parser.stack.length > 2 * limits.nesting) {
+      throw new OverLimit("nesting", lines.linePos(parser.offset).line);
+    }
+  }
+  yield* parser.end();
+}
+
+function syntaxFault(error: YAMLError, text: string, lines: LineCounter): Fault {
+  // What is never closed is reported at the end of the text, which may be past its last line.
+  const { line } = lines.linePos(Math.min(error.pos[0], text.trimEnd().length));
+  const lineText = text.slice(lines.lineStarts[line - 1], lines.lineStarts[line]);
+  const cause = causes[error.code] ?? unexpected;
+  const hint = lineText.includes("${") ? " (the line holds an unfilled variable)" : "";
+  return { line, path: [], message: `not valid YAML or JSON: ${cause}${hint}` };
+}

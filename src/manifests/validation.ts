@@ -1,0 +1,143 @@
+import { z } from "zod";
+import { formatPath } from "./errors.js";
+import type { FieldPath, Manifest, Remark } from "./schema.js";
+import { closest, oneOf, withSuggestion } from "./spelling.js";
+import { nodeAt, textAt, toValue } from "./tree.js";
+import type { SourceNode } from "./tree.js";
+import { isCollection, isMap, valueAt } from "./values.js";
+
+type Issue = z.core.$ZodIssue;
+
+export type Verdict = { manifest: Manifest } | { errors: Remark[] };
+
+/** Checks one document against its schema, and puts what is wrong into plain words. */
+export function validate(root: SourceNode, schema: z.ZodType<Manifest>): Verdict {
+  const value = toValue(root);
+  if (isMap(value)) delete value.status;
+
+  let result = schema.safeParse(value, { error: describeIssue });
+  if (result.error && rereadScalars(value, root, result.error.issues)) {
+    result = schema.safeParse(value, { error: describeIssue });
+  }
+  if (result.error) return { errors: remarksOn(root, result.error.issues) };
+  // Drops the fields that are `undefined`, so that a manifest equals its stored copy.
+  return { manifest: JSON.parse(JSON.stringify(result.data)) as Manifest };
+}
+
+/**
+ * YAML guesses the type of what has no quotes, but only the schema knows that `1.10` is a version and not
+ * the number 1.1. Corrects `value` where the guess was wrong, and says whether it ever was.
+ */
+function rereadScalars(value: unknown, root: SourceNode, issues: Issue[]): boolean {
+  let corrected = false;
+  for (const issue of issues) {
+    if (issue.code !== "invalid_type") continue;
+    const path = pathOf(issue);
+    const node = nodeAt(root, path);
+    if (node?.type !== "scalar" || node.unquoted === undefined) continue;
+
+    const reading = readAs(issue.expected, node.unquoted);
+    const parent = valueAt(value, path.slice(0, -1));
+    const key = path.at(-1);
+    if (reading === undefined || key === undefined || !isCollection(parent)) continue;
+    parent[key] = reading;
+    corrected = true;
+  }
+  return corrected;
+}
+
+/** kubectl reads YAML 1.1, which has more words for true and false. */
+function readAs(type: string, unquoted: string): string | boolean | undefined {
+  if (type === "string") return unquoted;
+  if (type === "boolean" && /^(y|yes|on)$/i.test(unquoted)) return true;
+  if (type === "boolean" && /^(n|no|off)$/i.test(unquoted)) return false;
+  return undefined;
+}
+
+const required = "is required";
+
+const typeNames: Partial<Record<string, string>> = {
+  array: "a list",
+  boolean: "true or false",
+  int: "a whole number",
+  number: "a number",
+  object: "a map",
+  record: "a map",
+  string: "text",
+};
+
+/** Words the issues that a schema has no message of its own for. It never repeats a value: that may be secret. */
+function describeIssue(issue: z.core.$ZodRawIssue): string {
+  switch (issue.code) {
+    case "invalid_type":
+      return issue.input === undefined ? required : describeType(issue.expected, issue.input);
+    case "invalid_value":
+      return issue.input === undefined ? required : describeChoices(issue.values.map(String), issue.input);
+    case "invalid_key":
+      return issue.issues[0]?.message ?? "is not a valid key";
+    case "unrecognized_keys":
+      // One issue covers all the unknown keys of a map, and only here are its known ones at hand.
+      // The message carries them to `unknownFields`, which makes an error for each key.
+      return issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape).join(" ") : "";
+    default:
+      return "is not valid";
+  }
+}
+
+function describeType(expected: string, input: unknown): string {
+  const looksRight =
+    typeof input === "string" &&
+    ((expected === "number" && /^\d+$/.test(input)) ||
+      (expected === "boolean" && /^(true|false)$/.test(input)));
+  return `must be ${typeNames[expected] ?? expected}${looksRight ? ", without quotes" : ""}`;
+}
+
+function describeChoices(choices: string[], input: unknown): string {
+  const suggestion = typeof input === "string" && choices.length > 1 ? closest(input, choices) : undefined;
+  return withSuggestion(`must be ${oneOf(choices)}`, suggestion);
+}
+
+/** At most one error for each field. */
+function remarksOn(root: SourceNode, issues: Issue[]): Remark[] {
+  const unknown = issues.flatMap((issue) => (issue.code === "unrecognized_keys" ? unknownFields(issue) : []));
+  const misspelt = new Set(unknown.flatMap(({ meant }) => (meant ? [formatPath(meant)] : [])));
+
+  const byField = new Map<string, Remark>();
+  for (const issue of issues) {
+    const path = pathOf(issue);
+    const field = formatPath(path);
+    const explainedBySpelling = issue.message === required && misspelt.has(field);
+    if (issue.code === "unrecognized_keys" || explainedBySpelling || byField.has(field)) continue;
+    byField.set(field, { path, message: unfilledVariable(root, path) ?? issue.message });
+  }
+  return [...unknown, ...byField.values()];
+}
+
+interface UnknownField extends Remark {
+  meant?: FieldPath;
+}
+
+function unknownFields(issue: z.core.$ZodIssueUnrecognizedKeys): UnknownField[] {
+  const known = issue.message.split(" ");
+  const parent = pathOf(issue);
+  return issue.keys.map((key) => {
+    const suggestion = closest(key, known);
+    return {
+      path: [...parent, key],
+      message: withSuggestion("is an unknown field", suggestion),
+      meant: suggestion === undefined ? undefined : [...parent, suggestion],
+    };
+  });
+}
+
+function unfilledVariable(root: SourceNode, path: FieldPath): string | undefined {
+  const name = /\$\{\s*(\w+)/.exec(textAt(root, path) ?? "")?.[1];
+  if (name === undefined) return undefined;
+  // Outside the metadata, what looks like a variable could be part of a secret.
+  const variable = path[0] === "metadata" ? `the unfilled variable \${${name}}` : "an unfilled variable";
+  return `holds ${variable}; the command line fills variables, the server does not`;
+}
+
+function pathOf(issue: Issue): FieldPath {
+  return issue.path.filter((step) => typeof step !== "symbol");
+}
