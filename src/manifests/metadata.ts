@@ -59,14 +59,13 @@ function unlessEmpty<T extends object>(collection: T | undefined): T | undefined
 export function metadataOf(name: z.ZodType<string> = objectName): z.ZodType<Metadata> {
   const declared = z.strictObject({
     name,
-    namespace: unlessZero(namespaceName),
+    namespace: unlessZero(namespaceName).pipe(z.string().default("default")),
     labels: textMap.superRefine(rules(validLabels)).optional(),
     annotations: ignoring(generatedAnnotations, textMap.superRefine(rules(validAnnotations))).optional(),
     ownerReferences: z.array(ownerReference).optional(),
   });
   return ignoring(serverSetFields, declared).transform((metadata) => ({
-    name: metadata.name,
-    namespace: metadata.namespace ?? "default",
+    ...metadata,
     labels: unlessEmpty(metadata.labels),
     annotations: unlessEmpty(metadata.annotations),
     ownerReferences: unlessEmpty(metadata.ownerReferences),

@@ -1,5 +1,5 @@
-import { Composer, Lexer, LineCounter, Parser } from "yaml";
-import type { CST, ErrorCode, YAMLError } from "yaml";
+import { Composer, Lexer, LineCounter, Parser, visit } from "yaml";
+import type { CST, Document, ErrorCode, YAMLError } from "yaml";
 import { limits } from "./limits.js";
 import { OverLimit, TreeBuilder } from "./tree-builder.js";
 import type { Expansion, Fault } from "./tree-builder.js";
@@ -40,7 +40,7 @@ export function* parseSources(text: string): Iterable<Source> {
     // Only the first is reported, because the others mostly follow from it.
     const error = document.errors[0] ?? unknownTags[0];
     if (error) {
-      yield { faults: [syntaxFault(error, text, lines)] };
+      yield { faults: [syntaxFault(error, offsetOf(error, document), text, lines)] };
       continue;
     }
     const builder = new TreeBuilder(lineOf, expansion);
@@ -63,9 +63,21 @@ function* tokensOf(text: string, lines: LineCounter): Iterable<CST.Token> {
   yield* parser.end();
 }
 
-function syntaxFault(error: YAMLError, text: string, lines: LineCounter): Fault {
-  // What is never closed is reported at the end of the text, which may be past its last line.
-  const { line } = lines.linePos(Math.min(error.pos[0], text.trimEnd().length));
+/** The library reports an unclosed quote where the text runs out, which can be pages after the slip. */
+function offsetOf(error: YAMLError, document: Document): number {
+  let [offset] = error.pos;
+  if (error.code !== "MISSING_CHAR") return offset;
+  visit(document, {
+    Scalar(_key, { type, range }) {
+      if (type?.startsWith("QUOTE") && range?.[1] === error.pos[0]) offset = range[0];
+    },
+  });
+  return offset;
+}
+
+function syntaxFault(error: YAMLError, offset: number, text: string, lines: LineCounter): Fault {
+  // A bracket that is never closed is reported at the end of the text, which may be past its last line.
+  const { line } = lines.linePos(Math.min(offset, text.trimEnd().length));
   const lineText = text.slice(lines.lineStarts[line - 1], lines.lineStarts[line]);
   const cause = causes[error.code] ?? unexpected;
   const hint = lineText.includes("${") ? " (the line holds an unfilled variable)" : "";

@@ -1,5 +1,13 @@
 import { z } from "zod";
-import { metadataOf, namespaceName, objectName, rules, textMap, unlessZero } from "../../manifests/index.js";
+import {
+  metadataOf,
+  namespaceName,
+  noEffect,
+  objectName,
+  rules,
+  textMap,
+  unlessZero,
+} from "../../manifests/index.js";
 import type { KindSchema, Remark } from "../../manifests/index.js";
 import { infrastructureGroup } from "../cluster/schema/names.js";
 
@@ -78,28 +86,10 @@ const azureClusterIdentity = z.strictObject({
 
 export type AzureClusterIdentity = z.output<typeof azureClusterIdentity>;
 
-function* warningsOn({ spec: identity }: AzureClusterIdentity): Iterable<Remark> {
-  const used: readonly string[] = credentialFields[identity.type];
-  for (const field of ["clientSecret", "certPath", "userAssignedIdentityCredentialsPath"] as const) {
-    if (isSet(identity, field) && !used.includes(field)) {
-      yield { path: ["spec", field], message: `has no effect when type is ${identity.type}` };
-    }
-  }
-  if (isSet(identity, "resourceID")) {
-    yield { path: ["spec", "resourceID"], message: "has no effect: clientID names the identity" };
-  }
-  if (isSet(identity, "userAssignedIdentityCredentialsCloudType")) {
-    const message = "has no effect: the cluster's azureEnvironment names the cloud";
-    yield { path: ["spec", "userAssignedIdentityCredentialsCloudType"], message };
-  }
-  if (identity.allowedNamespaces?.selector) {
-    const message = "has no effect: namespaces have no labels here, so name them in list";
-    yield { path: ["spec", "allowedNamespaces", "selector"], message };
-  }
-}
+const unused = `${noEffect}, which acts in Azure only as the app's own identity`;
 
 export const azureClusterIdentitySchema: KindSchema<AzureClusterIdentity> = {
   kind: "AzureClusterIdentity",
   versions: { [apiVersion]: azureClusterIdentity },
-  warnings: (identity) => [...warningsOn(identity)],
+  warnings: () => [{ path: ["spec"], message: unused }],
 };

@@ -1,5 +1,6 @@
 import { Edit, fixedMessage } from "../../../manifests/index.js";
 import type { Remark, Review } from "../../../manifests/index.js";
+import type { NetworkSpec } from "./network.js";
 import type { AzureCluster } from "./spec.js";
 import type { SubnetSpec } from "./subnets.js";
 
@@ -28,7 +29,7 @@ const fixedOnceSet = ["controlPlaneEndpoint.host", "controlPlaneEndpoint.port", 
 const subnetFieldsFixedOnceSet = ["cidrBlocks", "securityGroup.name", "routeTable.name", "natGateway.name"];
 
 export function reviewClusterChange(before: AzureCluster, after: AzureCluster): Review {
-  const edit = new Edit(spelledOut(before), spelledOut(after));
+  const edit = new Edit(spelledOut(before, before), spelledOut(after, before));
   return {
     errors: [
       ...fixedFields.flatMap((field) => edit.fixed(["spec", ...field.split(".")])),
@@ -40,22 +41,25 @@ export function reviewClusterChange(before: AzureCluster, after: AzureCluster): 
   };
 }
 
-/** Writing out the default of a fixed field, or no longer doing so, is not a change. */
-function spelledOut(cluster: AzureCluster): AzureCluster {
-  const { metadata, spec } = cluster;
-  const { vnet, apiServerLB } = spec.networkSpec;
-  const type = apiServerLB?.type ?? "Public";
-  const networkSpec = {
-    ...spec.networkSpec,
-    vnet: { name: `${metadata.name}-vnet`, resourceGroup: spec.resourceGroup, ...vnet },
+/**
+ * Writing out the default of a fixed field, or no longer doing so, is not a change. Defaults that follow
+ * from another fixed field are taken from the `stored` cluster, so that one edit gives one error.
+ */
+function spelledOut(cluster: AzureCluster, stored: AzureCluster): AzureCluster {
+  const { name } = stored.metadata;
+  const storedType = stored.spec.networkSpec.apiServerLB?.type ?? "Public";
+  const { vnet, apiServerLB } = cluster.spec.networkSpec;
+  const networkSpec: NetworkSpec = {
+    ...cluster.spec.networkSpec,
+    vnet: { name: `${name}-vnet`, resourceGroup: stored.spec.resourceGroup, ...vnet },
     apiServerLB: {
-      name: `${metadata.name}-${type.toLowerCase()}-lb`,
-      type,
+      name: `${name}-${storedType.toLowerCase()}-lb`,
+      type: "Public",
       idleTimeoutInMinutes: 4,
       ...apiServerLB,
     },
   };
-  return { ...cluster, spec: { ...spec, networkSpec } };
+  return { ...cluster, spec: { ...cluster.spec, networkSpec } };
 }
 
 function privateIPChanges(before: AzureCluster, after: AzureCluster): Remark[] {

@@ -37,11 +37,15 @@ function decode(key: string): string {
   return isBase64(key) ? Buffer.from(key, "base64").toString() : key;
 }
 
+function isPrivateKey(key: string): boolean {
+  return [key, decode(key.replace(/\s/g, ""))].some((text) => text.includes("PRIVATE KEY"));
+}
+
 /** Base64 of an `authorized_keys` line. The line itself is taken too, and encoded. */
 export const sshPublicKey = z
   .string()
   .max(16_384, { error: "is too long to be a public key", abort: true })
-  .refine((key) => !/PRIVATE KEY/.test(key + decode(key.replace(/\s/g, ""))), {
+  .refine((key) => !isPrivateKey(key), {
     error: "holds a private key; give the public one, from the .pub file",
     abort: true,
   })
