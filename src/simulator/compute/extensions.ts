@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { badRequest, changeNotAllowed, notAllowed } from "../core/errors.js";
+import { sameId } from "../core/ids.js";
+import type { ResourceType } from "../core/resource-type.js";
+import { assumed, recorded } from "../durations.js";
+import { kinds } from "../kinds.js";
+
+const schema = z.looseObject({
+  publisher: z.string().min(1),
+  type: z.string().min(1),
+  typeHandlerVersion: z.string().regex(/^\d+\.\d+$/, "Expected a major and a minor version, such as 2.1"),
+  autoUpgradeMinorVersion: z.boolean().default(false),
+});
+export type ExtensionProperties = z.infer<typeof schema>;
+
+const update = { status: 200, seconds: assumed.extensionUpdate };
+
+export const extensions: ResourceType<ExtensionProperties> = {
+  kind: kinds.extension,
+  schema,
+  tracked: true,
+  lifecycle: {
+    create: { status: 201, seconds: recorded.extensionCreate },
+    update,
+    patch: update,
+    delete: { status: 202, seconds: recorded.extensionDelete },
+  },
+
+  build(cloud, draft, existing) {
+    const vm = cloud.resources.get(draft.parent, kinds.vm);
+    if (vm?.state === "Deleting") throw notAllowed(`VM '${vm.name}' is marked for deletion.`);
+    if (!vm?.provisioned) throw notAllowed("Extensions cannot be changed while the VM is not running.");
+    for (const field of ["publisher", "type"] as const) {
+      if (existing && !sameId(existing.properties[field], draft.properties[field]))
+        throw changeNotAllowed(field);
+    }
+
+    const handler = `${draft.properties.publisher}.${draft.properties.type}`;
+    const claim = `${vm.guid} ${handler}`;
+    const rival = cloud.resources.users(claim).find(({ id }) => !sameId(id, draft.id));
+    if (rival)
+      throw badRequest("BadRequest", `A VM takes one extension of ${handler}, and has '${rival.name}'.`);
+
+    // Nothing reads the secrets back, so they are not kept.
+    const { protectedSettings, ...properties } = draft.properties;
+    return { ...draft, properties, uses: [claim] };
+  },
+};

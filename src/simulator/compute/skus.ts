@@ -1,0 +1,68 @@
+import type { Region } from "../regions.js";
+import { sizes, type Size } from "./sizes.js";
+
+interface Capability {
+  name: string;
+  value: string;
+}
+
+/** The entries of `Microsoft.Compute/skus` for one region. */
+export function skusIn(region: Region): object[] {
+  const availabilitySets = ["Aligned", "Classic"].map((name) => ({
+    resourceType: "availabilitySets",
+    name,
+    locations: [region.name],
+    locationInfo: [{ location: region.name, zones: [], zoneDetails: [] }],
+    capabilities: listed({ MaximumPlatformFaultDomainCount: region.faultDomains }),
+    restrictions: [],
+  }));
+  return [...availabilitySets, ...sizes.map((size) => sizeEntry(size, region))];
+}
+
+function sizeEntry(size: Size, { name: location, zones }: Region): object {
+  const hasUltraDisks = size.features.has("ultraDisks") && zones.length > 0;
+  // Azure does spell this key with a capital, although its specification does not.
+  const zoneDetails = hasUltraDisks
+    ? [{ Name: zones, capabilities: listed({ UltraSSDAvailable: true }) }]
+    : [];
+  return {
+    resourceType: "virtualMachines",
+    name: size.name,
+    tier: "Standard",
+    size: size.name.replace("Standard_", ""),
+    family: size.family,
+    locations: [location],
+    locationInfo: [{ location, zones, zoneDetails }],
+    capabilities: capabilitiesOf(size),
+    restrictions: [],
+  };
+}
+
+function capabilitiesOf({ cpus, memoryGB, dataDisks, nics, features }: Size): Capability[] {
+  const generations = [features.has("generation1") && "V1", features.has("generation2") && "V2"];
+  return listed({
+    vCPUs: cpus,
+    vCPUsAvailable: cpus,
+    MemoryGB: memoryGB,
+    MaxDataDiskCount: dataDisks,
+    MaxNetworkInterfaces: nics,
+    HyperVGenerations: generations.filter(Boolean).join(","),
+    CpuArchitectureType: features.has("arm") ? "Arm64" : "x64",
+    PremiumIO: features.has("premiumStorage"),
+    AcceleratedNetworkingEnabled: features.has("acceleratedNetworking"),
+    EphemeralOSDiskSupported: features.has("ephemeralDisk"),
+    EncryptionAtHostSupported: features.has("encryptionAtHost"),
+    // Azure lists these three only where they apply.
+    TrustedLaunchDisabled: features.has("trustedLaunch") ? undefined : true,
+    ConfidentialComputingType: features.has("confidential") ? "SNP" : undefined,
+    GPUs: features.has("gpu") ? 1 : undefined,
+  });
+}
+
+function listed(facts: Record<string, string | number | boolean | undefined>): Capability[] {
+  return Object.entries(facts).flatMap(([name, fact]) => {
+    if (fact === undefined) return [];
+    if (typeof fact === "boolean") return { name, value: fact ? "True" : "False" };
+    return { name, value: String(fact) };
+  });
+}

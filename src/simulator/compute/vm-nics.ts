@@ -1,0 +1,61 @@
+import { z } from "zod";
+import type { Json } from "../core/bodies.js";
+import type { Cloud } from "../core/cloud.js";
+import { cancelOperations } from "../core/completion.js";
+import { badRequest, notFound } from "../core/errors.js";
+import { kinds } from "../kinds.js";
+import { endReservation, refuseIfReserved, reserve } from "../network/network-interfaces.js";
+import { refuseIfTaken, requireReferent } from "../network/references.js";
+import type { Size } from "./sizes.js";
+import { networkProfileSchema, type Vm } from "./vm-schema.js";
+
+const bodyWithNics = z.object({ properties: z.object({ networkProfile: networkProfileSchema }) });
+
+/** Takes the NICs that the VM lists, and answers with their IDs. */
+export function attachNics(cloud: Cloud, vm: Vm, size: Size, existing: Vm | undefined): string[] {
+  const attachments = vm.properties.networkProfile.networkInterfaces;
+  const primaries = attachments.filter(({ properties }) => properties?.primary);
+  if (attachments.length > 1 && primaries.length !== 1) {
+    throw badRequest(
+      "VirtualMachineMustHaveOneNetworkInterfaceAsPrimary",
+      `Exactly one of the network interfaces of ${vm.id} must be primary.`,
+    );
+  }
+
+  return attachments.map((attachment) => {
+    const nic = cloud.resources.get(attachment.id, kinds.nic);
+    if (!nic) throw notFound("NotFound", `The network interface ${attachment.id} was not found.`);
+    if (nic.properties.enableAcceleratedNetworking && !size.features.has("acceleratedNetworking")) {
+      throw badRequest(
+        "VMSizeIsNotPermittedToEnableAcceleratedNetworking",
+        `${size.name} does not support the accelerated networking of ${nic.id}.`,
+      );
+    }
+    if (existing) return nic.id;
+    requireReferent(cloud, vm, kinds.nic, attachment);
+    refuseIfTaken(cloud, nic.id, vm, "NicInUse");
+    refuseIfReserved(cloud, nic, vm.id);
+    endReservation(cloud, nic);
+    return nic.id;
+  });
+}
+
+export function reserveNics(cloud: Cloud, vmId: string, body: Json): void {
+  const attachments = bodyWithNics.safeParse(body).data?.properties.networkProfile.networkInterfaces ?? [];
+  for (const { id } of attachments) {
+    const nic = cloud.resources.get(id, kinds.nic);
+    if (nic) reserve(cloud, nic, vmId);
+  }
+}
+
+export function removeNicsMarkedForDeletion(cloud: Cloud, vm: Vm): void {
+  for (const { id, properties } of vm.properties.networkProfile.networkInterfaces) {
+    if (properties?.deleteOption !== "Delete") continue;
+    for (const configuration of cloud.resources.children(id, kinds.ipConfiguration)) {
+      const { publicIPAddress } = configuration.properties;
+      if (publicIPAddress?.properties?.deleteOption === "Delete") cloud.resources.remove(publicIPAddress.id);
+    }
+    cancelOperations(cloud, id);
+    cloud.resources.remove(id);
+  }
+}

@@ -1,0 +1,27 @@
+export const guid = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+
+/** Azure matches names without regard to case, so everything is filed under its ID in lower case. */
+export function keyOf(id: string): string {
+  return id.toLowerCase();
+}
+
+export function sameId(one: string | undefined, other: string | undefined): boolean {
+  return one?.toLowerCase() === other?.toLowerCase();
+}
+
+/** Whether the ID is the scope itself or lies below it. */
+export function isWithin(id: string, scope: string): boolean {
+  return `${keyOf(id)}/`.startsWith(`${keyOf(scope)}/`);
+}
+
+export function lastSegment(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+export function subscriptionOf(id: string): string {
+  return id.split("/", 3).join("/");
+}
+
+export function groupOf(id: string): string {
+  return id.split("/", 5).join("/");
+}

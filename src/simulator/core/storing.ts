@@ -1,0 +1,104 @@
+import { z } from "zod";
+import { kinds } from "../kinds.js";
+import { checkZones, requireRegion } from "../regions.js";
+import { parse, type Json } from "./bodies.js";
+import type { Cloud } from "./cloud.js";
+import { badRequest, conflict } from "./errors.js";
+import { keyOf, lastSegment } from "./ids.js";
+import { providerOf } from "./providers.js";
+import { envelopeSchema, type Address, type Resource } from "./resource.js";
+import type { ResourceType } from "./resource-type.js";
+import { checkTags } from "./tags.js";
+
+/** Documented for Network's types. Compute's are held to it too, unless they say otherwise. */
+const usualNames = /^[a-z0-9]([\w.-]{0,78}\w)?$/i;
+
+const bodySchema = envelopeSchema.extend({
+  location: z.string().optional(),
+  properties: z.looseObject({}).default({}),
+});
+const partsSchema = z.array(z.looseObject({ name: z.string() })).default([]);
+
+/** Checks a body and stores it with its parts, as a PUT does: whatever it leaves out is dropped. */
+export function store(cloud: Cloud, type: ResourceType, address: Address, body: Json): Resource {
+  const { malformed } = providerOf(type.kind.name);
+  const { location, properties, ...envelope } = parse(bodySchema, body, malformed);
+  const existing = cloud.resources.get(address.id);
+  if (!(type.names ?? usualNames).test(address.name)) {
+    throw badRequest("InvalidResourceName", `'${address.name}' is not a valid name for ${type.kind.name}.`);
+  }
+
+  const draft: Resource = {
+    id: existing?.id ?? address.id,
+    name: existing?.name ?? address.name,
+    parent: address.parent,
+    type: type.kind.name,
+    location: type.tracked ? locate(type, location, existing) : inheritedLocation(cloud, address),
+    envelope: type.tracked ? envelope : { zones: envelope.zones },
+    properties: parse(type.schema, withoutParts(type, properties), malformed),
+    uses: [],
+    guid: existing?.guid ?? crypto.randomUUID(),
+    serial: existing?.serial ?? cloud.resources.nextSerial(),
+    state: existing?.state ?? "Succeeded",
+    provisioned: existing?.provisioned ?? false,
+    etag: existing?.etag,
+  };
+  checkTags(draft.envelope.tags);
+  if (envelope.zones) checkZones(draft.location, envelope.zones);
+
+  const resource = type.build(cloud, draft, existing);
+  cloud.resources.save(resource);
+  for (const part of type.parts ?? []) {
+    const bodies = parse(partsSchema, properties[lastSegment(part.kind.name)], malformed);
+    replaceParts(cloud, resource, part, bodies);
+  }
+  return resource;
+}
+
+function replaceParts(
+  cloud: Cloud,
+  whole: Resource,
+  type: ResourceType,
+  bodies: z.infer<typeof partsSchema>,
+): void {
+  const collection = lastSegment(type.kind.name);
+  const kept = new Set(bodies.map(({ name }) => keyOf(name)));
+  if (kept.size < bodies.length) {
+    throw badRequest("DuplicateResourceName", `Two of the ${collection} of ${whole.id} have the same name.`);
+  }
+  for (const part of cloud.resources.children(whole.id, type.kind)) {
+    if (kept.has(keyOf(part.name))) continue;
+    type.checkUnused?.(cloud, part);
+    cloud.resources.remove(part.id);
+  }
+  for (const body of bodies) {
+    store(
+      cloud,
+      type,
+      { id: `${whole.id}/${collection}/${body.name}`, name: body.name, parent: whole.id },
+      body,
+    );
+  }
+}
+
+function withoutParts({ parts = [] }: ResourceType, properties: Json): Json {
+  const collections = parts.map(({ kind }) => lastSegment(kind.name));
+  return Object.fromEntries(Object.entries(properties).filter(([name]) => !collections.includes(name)));
+}
+
+function locate(type: ResourceType, location: string | undefined, existing: Resource | undefined): string {
+  if (!location) throw badRequest("LocationRequired", "The location property is required.");
+  const isGroup = type.kind === kinds.group;
+  const { name } = requireRegion(location, isGroup ? "LocationNotAvailableForResourceGroup" : undefined);
+  if (existing && existing.location !== name) {
+    throw conflict(
+      isGroup ? "InvalidResourceGroupLocation" : "InvalidResourceLocation",
+      `'${existing.name}' already exists in ${existing.location}, so it cannot be made in ${name}.`,
+    );
+  }
+  return name;
+}
+
+function inheritedLocation(cloud: Cloud, address: Address): string {
+  return cloud.resources.get(address.parent)?.location ?? "global";
+}

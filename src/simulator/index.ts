@@ -1,0 +1,3 @@
+export type { SimulatorRequest, SimulatorResponse } from "./core/http.js";
+export { serveSimulator } from "./server.js";
+export { Simulator } from "./simulator.js";

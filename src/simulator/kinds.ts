@@ -1,0 +1,41 @@
+import type { DiskProperties } from "./compute/disks.js";
+import type { ExtensionProperties } from "./compute/extensions.js";
+import type { VmProperties } from "./compute/vm-schema.js";
+import type { Kind } from "./core/resource.js";
+import type { BalancingRuleProperties, RuleProperties } from "./network/balancer-rules.js";
+import type { IpConfigurationProperties } from "./network/ip-configurations.js";
+import type { NicProperties } from "./network/network-interfaces.js";
+import type { PublicIpProperties } from "./network/public-ip-addresses.js";
+import type { SecurityRuleProperties } from "./network/security-groups.js";
+import type { SubnetProperties } from "./network/subnets.js";
+import type { AssignmentProperties } from "./role-assignments.js";
+
+function kind<Properties extends object = object>(name: string): Kind<Properties> {
+  return { name };
+}
+
+/** Types refer to each other in circles. Naming them here lets one look another up without importing it. */
+export const kinds = {
+  group: kind("Microsoft.Resources/resourceGroups"),
+  roleAssignment: kind<AssignmentProperties>("Microsoft.Authorization/roleAssignments"),
+
+  network: kind("Microsoft.Network/virtualNetworks"),
+  subnet: kind<SubnetProperties>("Microsoft.Network/virtualNetworks/subnets"),
+  securityGroup: kind("Microsoft.Network/networkSecurityGroups"),
+  securityRule: kind<SecurityRuleProperties>("Microsoft.Network/networkSecurityGroups/securityRules"),
+  publicIp: kind<PublicIpProperties>("Microsoft.Network/publicIPAddresses"),
+  balancer: kind("Microsoft.Network/loadBalancers"),
+  frontend: kind("Microsoft.Network/loadBalancers/frontendIPConfigurations"),
+  pool: kind("Microsoft.Network/loadBalancers/backendAddressPools"),
+  probe: kind("Microsoft.Network/loadBalancers/probes"),
+  balancingRule: kind<BalancingRuleProperties>("Microsoft.Network/loadBalancers/loadBalancingRules"),
+  natRule: kind<RuleProperties>("Microsoft.Network/loadBalancers/inboundNatRules"),
+  outboundRule: kind("Microsoft.Network/loadBalancers/outboundRules"),
+  nic: kind<NicProperties>("Microsoft.Network/networkInterfaces"),
+  ipConfiguration: kind<IpConfigurationProperties>("Microsoft.Network/networkInterfaces/ipConfigurations"),
+
+  availabilitySet: kind("Microsoft.Compute/availabilitySets"),
+  disk: kind<DiskProperties>("Microsoft.Compute/disks"),
+  vm: kind<VmProperties>("Microsoft.Compute/virtualMachines"),
+  extension: kind<ExtensionProperties>("Microsoft.Compute/virtualMachines/extensions"),
+};

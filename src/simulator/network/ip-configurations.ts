@@ -1,0 +1,57 @@
+import { z } from "zod";
+import { choice, reference } from "../core/bodies.js";
+import { badRequest } from "../core/errors.js";
+import type { ResourceType } from "../core/resource-type.js";
+import { kinds } from "../kinds.js";
+import { leasePrivateAddress, privateAddressSchema } from "./private-addresses.js";
+import { requireFreePublicIp } from "./public-ip-addresses.js";
+import { idsOf, refuseIfTaken, requireReferent } from "./references.js";
+
+const schema = privateAddressSchema.extend({
+  primary: z.boolean().default(false),
+  subnet: reference,
+  publicIPAddress: reference
+    .extend({ properties: z.object({ deleteOption: choice("Delete", "Detach").optional() }).optional() })
+    .optional(),
+  loadBalancerBackendAddressPools: z.array(reference).optional(),
+  loadBalancerInboundNatRules: z.array(reference).optional(),
+});
+export type IpConfigurationProperties = z.infer<typeof schema>;
+
+export const ipConfigurations: ResourceType<IpConfigurationProperties> = {
+  kind: kinds.ipConfiguration,
+  schema,
+
+  build(cloud, draft, existing) {
+    const { subnet, publicIPAddress, privateIPAddressVersion } = draft.properties;
+    const { loadBalancerBackendAddressPools: pools = [], loadBalancerInboundNatRules: natRules = [] } =
+      draft.properties;
+    const lease = leasePrivateAddress(cloud, draft, subnet, existing);
+
+    if (publicIPAddress) {
+      const { properties } = requireFreePublicIp(cloud, draft, publicIPAddress);
+      if (properties.publicIPAddressVersion !== privateIPAddressVersion) {
+        throw badRequest(
+          "PublicIPAddressVersionDoesNotMatchPrivateIPAddressVersion",
+          `${draft.id} is ${privateIPAddressVersion}, but ${publicIPAddress.id} is not.`,
+        );
+      }
+    }
+    for (const pool of pools) requireReferent(cloud, draft, kinds.pool, pool);
+    for (const natRule of natRules) {
+      requireReferent(cloud, draft, kinds.natRule, natRule);
+      refuseIfTaken(cloud, natRule.id, draft, "InboundNatRuleInUse");
+    }
+
+    return {
+      ...draft,
+      properties: { ...draft.properties, privateIPAddress: lease.address },
+      uses: [...lease.uses, ...idsOf(publicIPAddress, ...pools, ...natRules)],
+    };
+  },
+
+  view(cloud, { parent, properties }) {
+    const isOnlyOne = cloud.resources.children(parent, kinds.ipConfiguration).length === 1;
+    return { properties: { primary: properties.primary || isOnlyOne } };
+  },
+};

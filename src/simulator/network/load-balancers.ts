@@ -1,0 +1,117 @@
+import { z } from "zod";
+import { choice, reference } from "../core/bodies.js";
+import type { Cloud } from "../core/cloud.js";
+import { badRequest } from "../core/errors.js";
+import { weakEtag } from "../core/etags.js";
+import { sameId } from "../core/ids.js";
+import type { Resource } from "../core/resource.js";
+import type { Overlay, ResourceType } from "../core/resource-type.js";
+import { links } from "../core/view.js";
+import { recorded } from "../durations.js";
+import { kinds } from "../kinds.js";
+import { balancingRules, checkFrontendPorts, inboundNatRules, outboundRules } from "./balancer-rules.js";
+import { leasePrivateAddress, privateAddressSchema } from "./private-addresses.js";
+import { requireFreePublicIp, skuOf } from "./public-ip-addresses.js";
+import { refuseIfUsed } from "./references.js";
+
+const frontendSchema = privateAddressSchema.extend({
+  publicIPAddress: reference.optional(),
+  subnet: reference.optional(),
+});
+
+const frontends: ResourceType<z.infer<typeof frontendSchema>> = {
+  kind: kinds.frontend,
+  schema: frontendSchema,
+
+  build(cloud, draft, existing) {
+    const { publicIPAddress, subnet } = draft.properties;
+    if (publicIPAddress && subnet) {
+      throw badRequest("FrontendIPConfigHasBothSubnetAndPublicIP", `${draft.id} may have only one of them.`);
+    }
+    if (subnet) {
+      const { address, uses } = leasePrivateAddress(cloud, draft, subnet, existing);
+      return { ...draft, properties: { ...draft.properties, privateIPAddress: address }, uses };
+    }
+    if (!publicIPAddress) {
+      throw badRequest("FrontendIPConfigurationHasNoSubnetOrPublicIP", `${draft.id} needs one of them.`);
+    }
+    const publicIp = requireFreePublicIp(cloud, draft, publicIPAddress);
+    if (!sameId(skuOf(publicIp), skuOf(cloud.wholeOf(draft)))) {
+      throw badRequest("PublicIPAndLBSkuDoNotMatch", `${publicIp.id} and ${draft.parent} differ in SKU.`);
+    }
+    return { ...draft, uses: [publicIp.id] };
+  },
+
+  view: backReferences,
+};
+
+const pools: ResourceType = {
+  kind: kinds.pool,
+  schema: z.looseObject({}),
+  build: (_cloud, draft) => draft,
+  view: backReferences,
+  checkUnused: (cloud, pool) =>
+    refuseIfUsed(cloud, pool, "LoadBalancerBackendAddressPoolInUse", kinds.ipConfiguration),
+};
+
+const probeSchema = z.looseObject({
+  protocol: choice("Tcp", "Http", "Https"),
+  port: z.int().min(1).max(65535),
+  requestPath: z.string().optional(),
+  intervalInSeconds: z.int().min(5).default(15),
+  numberOfProbes: z.int().min(1).default(2),
+});
+
+const probes: ResourceType<z.infer<typeof probeSchema>> = {
+  kind: kinds.probe,
+  schema: probeSchema,
+
+  build(_cloud, probe) {
+    const { protocol, requestPath } = probe.properties;
+    if (protocol !== "Tcp" && !requestPath) {
+      throw badRequest("ProbeRequestPathIsRequired", `${probe.id} speaks ${protocol}, so it needs a path.`);
+    }
+    return probe;
+  },
+
+  view: backReferences,
+};
+
+export const loadBalancers: ResourceType = {
+  kind: kinds.balancer,
+  schema: z.looseObject({}),
+  tracked: true,
+  parts: [frontends, pools, probes, balancingRules, inboundNatRules, outboundRules],
+  nextEtag: weakEtag,
+  lifecycle: {
+    create: { status: 201, seconds: recorded.immediateWrite },
+    update: { status: 200, seconds: recorded.immediateWrite },
+    delete: { status: 202, seconds: recorded.balancerDelete, retryAfter: 10 },
+  },
+
+  slowUpdate(cloud, balancer) {
+    const members = cloud
+      .partsOf(balancer)
+      .flatMap(({ id }) => cloud.resources.users(id, kinds.ipConfiguration));
+    const servesVms = members.some(({ parent: nic }) => cloud.resources.isUsed(nic));
+    return servesVms ? { status: 200, seconds: recorded.busyBalancerUpdate, retryAfter: 10 } : undefined;
+  },
+
+  build: (_cloud, draft) => ({
+    ...draft,
+    envelope: { ...draft.envelope, sku: { name: skuOf(draft), tier: "Regional", ...draft.envelope.sku } },
+  }),
+  checkParts: checkFrontendPorts,
+  view: (_cloud, balancer) => ({ properties: { resourceGuid: balancer.guid } }),
+};
+
+function backReferences({ resources }: Cloud, { id }: Resource): Overlay {
+  return {
+    properties: {
+      loadBalancingRules: links(resources.users(id, kinds.balancingRule)),
+      inboundNatRules: links(resources.users(id, kinds.natRule)),
+      outboundRules: links(resources.users(id, kinds.outboundRule)),
+      backendIPConfigurations: links(resources.users(id, kinds.ipConfiguration)),
+    },
+  };
+}

@@ -1,0 +1,128 @@
+import { z } from "zod";
+import type { VmProperties } from "../compute/vm-schema.js";
+import { reference } from "../core/bodies.js";
+import type { Cloud } from "../core/cloud.js";
+import { badRequest, notAllowed } from "../core/errors.js";
+import { weakEtag } from "../core/etags.js";
+import { keyOf, sameId } from "../core/ids.js";
+import type { Resource } from "../core/resource.js";
+import type { ResourceType } from "../core/resource-type.js";
+import { assumed, nicReservationSeconds, recorded } from "../durations.js";
+import { kinds } from "../kinds.js";
+import { ipConfigurations } from "./ip-configurations.js";
+import { idsOf, refuseIfUsed, requireReferent } from "./references.js";
+
+const schema = z.looseObject({
+  networkSecurityGroup: reference.optional(),
+  enableAcceleratedNetworking: z.boolean().default(false),
+  enableIPForwarding: z.boolean().default(false),
+  dnsSettings: z.looseObject({ dnsServers: z.array(z.string()).default([]) }).prefault({}),
+  nicType: z.string().default("Standard"),
+});
+
+export type NicProperties = z.infer<typeof schema> & {
+  /** Never shown. */
+  reservation?: { vm: string; until: number };
+};
+export type Nic = Resource<NicProperties>;
+
+export const networkInterfaces: ResourceType<NicProperties> = {
+  kind: kinds.nic,
+  schema,
+  tracked: true,
+  parts: [ipConfigurations],
+  nextEtag: weakEtag,
+  lifecycle: {
+    create: { status: 201, seconds: recorded.immediateWrite, unannounced: true },
+    update: { status: 200, seconds: recorded.immediateWrite, unannounced: true },
+    delete: { status: 202, seconds: assumed.nicDelete, retryAfter: 4 },
+  },
+
+  slowUpdate: (cloud, nic) =>
+    vmOf(cloud, nic) && { status: 200, seconds: recorded.attachedNicUpdate, retryAfter: 10 },
+
+  build(cloud, draft, existing) {
+    if (vmOf(cloud, draft)?.state === "Deleting") {
+      throw notAllowed(`${draft.id} cannot be updated, because its VM is marked for deletion.`);
+    }
+    const { networkSecurityGroup } = draft.properties;
+    if (networkSecurityGroup) requireReferent(cloud, draft, kinds.securityGroup, networkSecurityGroup);
+    return {
+      ...draft,
+      properties: { ...draft.properties, reservation: existing?.properties.reservation },
+      uses: idsOf(networkSecurityGroup),
+    };
+  },
+
+  checkParts(cloud, nic) {
+    const all = cloud.resources.children(nic.id, kinds.ipConfiguration).map(({ properties }) => properties);
+    if (all.length === 0) throw badRequest("NicMustHaveAtLeastOneIpConfiguration", `${nic.id} has none.`);
+    const primaries = all.length === 1 ? all : all.filter(({ primary }) => primary);
+    if (primaries.length !== 1) {
+      throw badRequest("NicMustHaveOnePrimaryIpConfiguration", `${nic.id} has ${primaries.length}.`);
+    }
+    if (primaries[0]?.privateIPAddressVersion === "IPv6") {
+      throw badRequest("PrimaryIpConfigurationMustBeIPv4", `The primary configuration of ${nic.id} is IPv6.`);
+    }
+    if (new Set(all.map(({ subnet }) => keyOf(subnet.id))).size > 1) {
+      throw badRequest(
+        "IpConfigurationsOnSameNicCannotUseDifferentSubnets",
+        `${nic.id} names several subnets.`,
+      );
+    }
+  },
+
+  view(cloud, nic) {
+    const vm = vmOf(cloud, nic);
+    const attached = vm?.properties.networkProfile.networkInterfaces ?? [];
+    const attachment = attached.find(({ id }) => sameId(id, nic.id));
+    return {
+      kind: "Regular",
+      properties: {
+        resourceGuid: nic.guid,
+        virtualMachine: vm && { id: vm.id },
+        primary: attachment && (attached.length === 1 || attachment.properties?.primary === true),
+        macAddress: vm && macAddress(nic),
+        reservation: undefined,
+      },
+    };
+  },
+
+  checkUnused(cloud, nic) {
+    refuseIfUsed(cloud, nic, "NicInUse");
+    refuseIfReserved(cloud, nic);
+  },
+};
+
+/** The VM that the NIC is held for may take it. Nothing else may, nor delete it. */
+export function refuseIfReserved(cloud: Cloud, nic: Nic, claimant?: string): void {
+  if (!isReservedAgainst(cloud, nic, claimant)) return;
+  throw badRequest(
+    "NicReservedForAnotherVm",
+    `${nic.id} is reserved for another virtual machine for ${nicReservationSeconds} seconds.`,
+  );
+}
+
+export function reserve(cloud: Cloud, nic: Nic, vm: string): void {
+  if (vmOf(cloud, nic) || isReservedAgainst(cloud, nic, vm)) return;
+  const reservation = { vm, until: cloud.after(nicReservationSeconds) };
+  cloud.resources.save({ ...nic, properties: { ...nic.properties, reservation } });
+}
+
+export function endReservation(cloud: Cloud, nic: Nic): void {
+  cloud.resources.save({ ...nic, properties: { ...nic.properties, reservation: undefined } });
+}
+
+function isReservedAgainst(cloud: Cloud, nic: Nic, claimant: string | undefined): boolean {
+  const { reservation } = nic.properties;
+  return reservation !== undefined && cloud.now() < reservation.until && !sameId(reservation.vm, claimant);
+}
+
+function vmOf(cloud: Cloud, nic: Resource): Resource<VmProperties> | undefined {
+  return cloud.resources.users(nic.id, kinds.vm)[0];
+}
+
+/** One of Microsoft's prefixes, and three bytes that stay with the NIC. */
+function macAddress({ guid }: Nic): string {
+  return ["00-0D-3A", guid.slice(0, 2), guid.slice(2, 4), guid.slice(4, 6)].join("-").toUpperCase();
+}

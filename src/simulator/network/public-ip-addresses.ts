@@ -1,0 +1,122 @@
+import { z } from "zod";
+import { choice, type Reference } from "../core/bodies.js";
+import type { Cloud } from "../core/cloud.js";
+import { badRequest } from "../core/errors.js";
+import { weakEtag } from "../core/etags.js";
+import { sameId } from "../core/ids.js";
+import type { Resource } from "../core/resource.js";
+import type { ResourceType } from "../core/resource-type.js";
+import { links } from "../core/view.js";
+import { recorded } from "../durations.js";
+import { kinds } from "../kinds.js";
+import { firstFree, formatAddress, parseAddress, parseCidr, type IpVersion } from "./ranges.js";
+import { refuseIfTaken, refuseIfUsed, requireReferent } from "./references.js";
+
+/** Set aside for documentation and benchmarks, so no simulated address leads to a real host. */
+const pools = {
+  IPv4: ["203.0.113.0/24", "198.51.100.0/24", "198.18.0.0/15"].map(parseCidr),
+  IPv6: ["2001:db8::/64"].map(parseCidr),
+};
+const domainNameLabels = /^[a-z][a-z0-9-]{1,61}[a-z0-9]$/;
+
+const schema = z.looseObject({
+  publicIPAddressVersion: choice("IPv4", "IPv6").default("IPv4"),
+  publicIPAllocationMethod: choice("Static", "Dynamic").default("Dynamic"),
+  idleTimeoutInMinutes: z.int().min(4).max(30).default(4),
+  ipTags: z.array(z.unknown()).default([]),
+  dnsSettings: z.looseObject({ domainNameLabel: z.string().optional() }).optional(),
+  ipAddress: z.string().optional(),
+});
+export type PublicIpProperties = z.infer<typeof schema>;
+type PublicIp = Resource<PublicIpProperties>;
+
+export const publicIPAddresses: ResourceType<PublicIpProperties> = {
+  kind: kinds.publicIp,
+  schema,
+  tracked: true,
+  nextEtag: weakEtag,
+  lifecycle: {
+    create: { status: 201, seconds: recorded.publicIpCreate, retryAfter: 1 },
+    update: { status: 200, seconds: recorded.immediateWrite },
+    delete: { status: 202, seconds: recorded.publicIpDelete, retryAfter: 10 },
+  },
+
+  build(cloud, draft, existing) {
+    checkSku(draft);
+    if (existing) checkUnchanged(draft, existing);
+    const version = draft.properties.publicIPAddressVersion;
+    const ipAddress = existing?.properties.ipAddress ?? allocate(cloud, version);
+    const fqdn = claimDnsName(cloud, draft);
+    const dnsSettings = draft.properties.dnsSettings && { ...draft.properties.dnsSettings, fqdn };
+    const address = addressClaim(parseAddress(version, ipAddress));
+    return {
+      ...draft,
+      envelope: { ...draft.envelope, sku: { name: "Basic", tier: "Regional", ...draft.envelope.sku } },
+      properties: { ...draft.properties, ipAddress, dnsSettings },
+      uses: fqdn === undefined ? [address] : [address, fqdn],
+    };
+  },
+
+  view(cloud, { id, guid, provisioned, properties }) {
+    const ipConfiguration = links(cloud.resources.users(id))?.[0];
+    const hasAddress = properties.publicIPAllocationMethod === "Static" ? provisioned : ipConfiguration;
+    const ipAddress = hasAddress ? properties.ipAddress : undefined;
+    return { properties: { resourceGuid: guid, ipConfiguration, ipAddress } };
+  },
+
+  checkUnused: (cloud, publicIp) => refuseIfUsed(cloud, publicIp, "PublicIPAddressCannotBeDeleted"),
+};
+
+/** An address serves one IP configuration or one frontend. */
+export function requireFreePublicIp(cloud: Cloud, user: Resource, reference: Reference): PublicIp {
+  const publicIp = requireReferent(cloud, user, kinds.publicIp, reference);
+  refuseIfTaken(cloud, publicIp.id, user, "PublicIPAddressInUse");
+  return publicIp;
+}
+
+/** Public addresses and balancers are Basic unless they say otherwise. */
+export function skuOf({ envelope }: Resource): string {
+  return envelope.sku?.name ?? "Basic";
+}
+
+function checkSku(draft: PublicIp): void {
+  if (!sameId(skuOf(draft), "Basic") && draft.properties.publicIPAllocationMethod !== "Static") {
+    throw badRequest(
+      "StandardAndStandardV2SkuPublicIPAddressesMustBeStatic",
+      `${draft.id} is of the ${skuOf(draft)} SKU, so its allocation must be Static.`,
+    );
+  }
+}
+
+function checkUnchanged(draft: PublicIp, existing: PublicIp): void {
+  if (draft.properties.publicIPAddressVersion !== existing.properties.publicIPAddressVersion) {
+    throw badRequest("PublicIPAddressVersionCannotBeChanged", `The IP version of ${draft.id} is fixed.`);
+  }
+  const zonesOf = ({ envelope: { zones = [] } }: PublicIp): string => zones.toSorted().join();
+  if (zonesOf(draft) !== zonesOf(existing)) {
+    throw badRequest("ResourceAvailabilityZonesCannotBeModified", `The zones of ${draft.id} are fixed.`);
+  }
+}
+
+function claimDnsName(cloud: Cloud, draft: PublicIp): string | undefined {
+  const label = draft.properties.dnsSettings?.domainNameLabel;
+  if (label === undefined) return undefined;
+  if (!domainNameLabels.test(label)) {
+    throw badRequest("InvalidDomainNameLabel", `The label '${label}' must match ${domainNameLabels.source}.`);
+  }
+  const fqdn = `${label}.${draft.location}.cloudapp.azure.com`;
+  refuseIfTaken(cloud, fqdn, draft, "DnsRecordInUse");
+  return fqdn;
+}
+
+function allocate(cloud: Cloud, version: IpVersion): string {
+  for (const pool of pools[version]) {
+    const free = firstFree(pool, (address) => !cloud.resources.isUsed(addressClaim(address)));
+    if (free !== undefined) return formatAddress(version, free);
+  }
+  throw badRequest("PublicIPCountLimitReached", `Every public ${version} address is taken.`);
+}
+
+function addressClaim(address: bigint): string {
+  return `public address ${address.toString()}`;
+}

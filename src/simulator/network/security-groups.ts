@@ -1,0 +1,155 @@
+import ipaddr from "ipaddr.js";
+import { z } from "zod";
+import { choice } from "../core/bodies.js";
+import { badRequest } from "../core/errors.js";
+import { weakEtag } from "../core/etags.js";
+import type { Resource } from "../core/resource.js";
+import type { Lifecycle, ResourceType } from "../core/resource-type.js";
+import { links } from "../core/view.js";
+import { assumed, recorded } from "../durations.js";
+import { kinds } from "../kinds.js";
+import { refuseIfUsed } from "./references.js";
+
+const priorities = { lowest: 100, highest: 4096 };
+const highestPort = 65535;
+const serviceTag = /^[a-z][a-z0-9.]*$/i;
+
+const lifecycle: Lifecycle = {
+  create: { status: 201, seconds: recorded.securityGroupCreate, retryAfter: 3 },
+  update: { status: 200, seconds: assumed.securityGroupChange },
+  delete: { status: 202, seconds: assumed.securityGroupChange, retryAfter: 10 },
+};
+
+const strings = z.array(z.string()).default([]);
+const ruleSchema = z.looseObject({
+  protocol: choice("Tcp", "Udp", "Icmp", "Esp", "Ah", "*"),
+  access: choice("Allow", "Deny"),
+  direction: choice("Inbound", "Outbound"),
+  priority: z.int(),
+  sourcePortRange: z.string().optional(),
+  sourcePortRanges: strings,
+  sourceAddressPrefix: z.string().optional(),
+  sourceAddressPrefixes: strings,
+  sourceApplicationSecurityGroups: z.array(z.unknown()).optional(),
+  destinationPortRange: z.string().optional(),
+  destinationPortRanges: strings,
+  destinationAddressPrefix: z.string().optional(),
+  destinationAddressPrefixes: strings,
+  destinationApplicationSecurityGroups: z.array(z.unknown()).optional(),
+});
+export type SecurityRuleProperties = z.infer<typeof ruleSchema>;
+type Side = "source" | "destination";
+
+const securityRules: ResourceType<SecurityRuleProperties> = {
+  kind: kinds.securityRule,
+  schema: ruleSchema,
+  lifecycle: { ...lifecycle, create: { ...lifecycle.create, retryAfter: 1 } },
+
+  build(_cloud, rule) {
+    const { priority } = rule.properties;
+    if (priority < priorities.lowest || priority > priorities.highest) {
+      throw badRequest(
+        "SecurityRuleInvalidPriority",
+        `Rule '${rule.name}' needs a priority from ${priorities.lowest} to ${priorities.highest}.`,
+      );
+    }
+    for (const side of ["source", "destination"] as const) {
+      checkPorts(rule, side);
+      checkAddresses(rule, side);
+    }
+    return rule;
+  },
+};
+
+export const securityGroups: ResourceType = {
+  kind: kinds.securityGroup,
+  schema: z.looseObject({}),
+  tracked: true,
+  parts: [securityRules],
+  nextEtag: weakEtag,
+  lifecycle,
+  build: (_cloud, draft) => draft,
+
+  checkParts(cloud, group) {
+    const holders = new Map<string, string>();
+    for (const { name, properties } of cloud.resources.children(group.id, kinds.securityRule)) {
+      const slot = `${properties.direction} priority ${properties.priority}`;
+      const holder = holders.get(slot);
+      if (holder)
+        throw badRequest("SecurityRuleConflict", `Rules '${holder}' and '${name}' both have ${slot}.`);
+      holders.set(slot, name);
+    }
+  },
+
+  view: (cloud, group) => ({
+    properties: {
+      resourceGuid: group.guid,
+      defaultSecurityRules: defaultRules(group),
+      subnets: links(cloud.resources.users(group.id, kinds.subnet)),
+      networkInterfaces: links(cloud.resources.users(group.id, kinds.nic)),
+    },
+  }),
+  checkUnused: (cloud, group) => refuseIfUsed(cloud, group, "InUseNetworkSecurityGroupCannotBeDeleted"),
+};
+
+function checkPorts({ name, properties }: Resource<SecurityRuleProperties>, side: Side): void {
+  const single = properties[`${side}PortRange`];
+  const ranges = single ? [single] : properties[`${side}PortRanges`];
+  if (ranges.length === 0) {
+    throw badRequest("SecurityRuleParametersMissing", `Rule '${name}' has no ${side} port range.`);
+  }
+  const invalid = ranges.find((range) => !isPortRange(range));
+  if (invalid !== undefined) {
+    throw badRequest("SecurityRuleInvalidPortRange", `Rule '${name}' has the port range '${invalid}'.`);
+  }
+}
+
+function isPortRange(range: string): boolean {
+  if (!/^\d+(-\d+)?$/.test(range)) return range === "*";
+  const [from = 0, to = from] = range.split("-").map(Number);
+  return from <= to && to <= highestPort;
+}
+
+function checkAddresses({ name, properties }: Resource<SecurityRuleProperties>, side: Side): void {
+  const single = properties[`${side}AddressPrefix`];
+  const prefixes = single ? [single] : properties[`${side}AddressPrefixes`];
+  if (prefixes.length === 0 && !properties[`${side}ApplicationSecurityGroups`]?.length) {
+    throw badRequest("SecurityRuleParametersMissing", `Rule '${name}' has no ${side} address.`);
+  }
+  const invalid = prefixes.find((prefix) => !isAddressPrefix(prefix));
+  if (invalid !== undefined) {
+    throw badRequest("SecurityRuleInvalidAddressPrefix", `Rule '${name}' has the address '${invalid}'.`);
+  }
+}
+
+function isAddressPrefix(prefix: string): boolean {
+  return prefix === "*" || serviceTag.test(prefix) || ipaddr.isValid(prefix) || ipaddr.isValidCIDR(prefix);
+}
+
+function defaultRules(group: Resource): object[] {
+  const rules = [
+    ["AllowVnetInBound", "Inbound", 65000, "Allow", "VirtualNetwork", "VirtualNetwork"],
+    ["AllowAzureLoadBalancerInBound", "Inbound", 65001, "Allow", "AzureLoadBalancer", "*"],
+    ["DenyAllInBound", "Inbound", 65500, "Deny", "*", "*"],
+    ["AllowVnetOutBound", "Outbound", 65000, "Allow", "VirtualNetwork", "VirtualNetwork"],
+    ["AllowInternetOutBound", "Outbound", 65001, "Allow", "*", "Internet"],
+    ["DenyAllOutBound", "Outbound", 65500, "Deny", "*", "*"],
+  ] as const;
+  return rules.map(([name, direction, priority, access, sourceAddressPrefix, destinationAddressPrefix]) => ({
+    name,
+    id: `${group.id}/defaultSecurityRules/${name}`,
+    type: `${group.type}/defaultSecurityRules`,
+    etag: group.etag,
+    properties: {
+      provisioningState: group.state,
+      direction,
+      priority,
+      access,
+      protocol: "*",
+      sourceAddressPrefix,
+      sourcePortRange: "*",
+      destinationAddressPrefix,
+      destinationPortRange: "*",
+    },
+  }));
+}

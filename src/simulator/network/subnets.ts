@@ -1,0 +1,74 @@
+import { z } from "zod";
+import { reference } from "../core/bodies.js";
+import { badRequest } from "../core/errors.js";
+import type { Resource } from "../core/resource.js";
+import type { ResourceType } from "../core/resource-type.js";
+import { links } from "../core/view.js";
+import { assumed } from "../durations.js";
+import { kinds } from "../kinds.js";
+import { contains, parseCidr, type Range } from "./ranges.js";
+import { idsOf, refuseIfUsed, requireReferent } from "./references.js";
+
+// Both are documented limits.
+const longestIpv4Prefix = 29;
+const ipv6Prefix = 64;
+
+const schema = z.looseObject({
+  addressPrefix: z.string().optional(),
+  addressPrefixes: z.array(z.string()).optional(),
+  networkSecurityGroup: reference.optional(),
+  delegations: z.array(z.unknown()).default([]),
+  privateEndpointNetworkPolicies: z.string().default("Disabled"),
+  privateLinkServiceNetworkPolicies: z.string().default("Enabled"),
+});
+export type SubnetProperties = z.infer<typeof schema>;
+
+export const subnets: ResourceType<SubnetProperties> = {
+  kind: kinds.subnet,
+  schema,
+  lifecycle: {
+    create: { status: 201, seconds: assumed.subnetWrite, retryAfter: 3 },
+    update: { status: 200, seconds: assumed.subnetWrite, retryAfter: 3 },
+    delete: { status: 202, seconds: assumed.subnetDelete, retryAfter: 10 },
+  },
+
+  build(cloud, draft, existing) {
+    const ranges = rangesOf(draft);
+    checkSizes(draft.name, ranges);
+    if (existing && cloud.resources.isUsed(draft.id)) {
+      const keepsAll = rangesOf(existing).every((old) => ranges.some((range) => contains(range, old)));
+      if (!keepsAll) {
+        throw badRequest(
+          "InUseSubnetCannotBeUpdated",
+          `Subnet '${draft.name}' is in use and must keep its range.`,
+        );
+      }
+    }
+    const { networkSecurityGroup } = draft.properties;
+    if (networkSecurityGroup) requireReferent(cloud, draft, kinds.securityGroup, networkSecurityGroup);
+    return { ...draft, uses: idsOf(networkSecurityGroup) };
+  },
+
+  view: (cloud, subnet) => ({ properties: { ipConfigurations: links(cloud.resources.users(subnet.id)) } }),
+  checkUnused: (cloud, subnet) => refuseIfUsed(cloud, subnet, "InUseSubnetCannotBeDeleted"),
+};
+
+export function rangesOf(subnet: Resource<SubnetProperties>): Range[] {
+  const { addressPrefix, addressPrefixes = [] } = subnet.properties;
+  if (addressPrefixes.length > 0) return addressPrefixes.map(parseCidr);
+  return addressPrefix === undefined ? [] : [parseCidr(addressPrefix)];
+}
+
+function checkSizes(name: string, ranges: Range[]): void {
+  if (ranges.length === 0)
+    throw badRequest("NoAddressPrefixOrPoolProvided", `Subnet '${name}' has no prefix.`);
+  for (const { version, prefixLength } of ranges) {
+    const fits = version === "IPv4" ? prefixLength <= longestIpv4Prefix : prefixLength === ipv6Prefix;
+    if (!fits) {
+      throw badRequest(
+        "NetcfgInvalidSubnet",
+        `Subnet '${name}' must be /${longestIpv4Prefix} or larger for IPv4, and /${ipv6Prefix} for IPv6.`,
+      );
+    }
+  }
+}
