@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { principalClaim } from "./compute/vm-identity.js";
 import { badRequest, conflict } from "./core/errors.js";
-import { guid, lastSegment, sameId } from "./core/ids.js";
+import { guid, lastSegment, sameName } from "./core/ids.js";
 import type { ResourceType } from "./core/resource-type.js";
 import { kinds } from "./kinds.js";
 
@@ -44,7 +44,7 @@ export const roleAssignments: ResourceType<AssignmentProperties> = {
         "The principal, role and scope of a role assignment cannot be changed.",
       );
     }
-    if (granter && !sameId(granter.id, draft.id)) {
+    if (granter && !sameName(granter.id, draft.id)) {
       throw conflict("RoleAssignmentExists", "The role assignment already exists.");
     }
     if (!cloud.resources.isUsed(principalClaim(principalId))) {

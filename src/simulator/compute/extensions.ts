@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { badRequest, changeNotAllowed, notAllowed } from "../core/errors.js";
-import { sameId } from "../core/ids.js";
+import { sameName } from "../core/ids.js";
 import type { ResourceType } from "../core/resource-type.js";
 import { assumed, recorded } from "../durations.js";
 import { kinds } from "../kinds.js";
@@ -31,13 +31,13 @@ export const extensions: ResourceType<ExtensionProperties> = {
     if (vm?.state === "Deleting") throw notAllowed(`VM '${vm.name}' is marked for deletion.`);
     if (!vm?.provisioned) throw notAllowed("Extensions cannot be changed while the VM is not running.");
     for (const field of ["publisher", "type"] as const) {
-      if (existing && !sameId(existing.properties[field], draft.properties[field]))
+      if (existing && !sameName(existing.properties[field], draft.properties[field]))
         throw changeNotAllowed(field);
     }
 
     const handler = `${draft.properties.publisher}.${draft.properties.type}`;
     const claim = `${vm.guid} ${handler}`;
-    const rival = cloud.resources.users(claim).find(({ id }) => !sameId(id, draft.id));
+    const rival = cloud.resources.users(claim).find(({ id }) => !sameName(id, draft.id));
     if (rival)
       throw badRequest("BadRequest", `A VM takes one extension of ${handler}, and has '${rival.name}'.`);
 

@@ -1,7 +1,7 @@
 import type { Cloud } from "../core/cloud.js";
 import { badRequest, invalidParameter, notAllowed, notFound } from "../core/errors.js";
 import { countingEtag } from "../core/etags.js";
-import { sameId } from "../core/ids.js";
+import { sameName } from "../core/ids.js";
 import type { ResourceType } from "../core/resource-type.js";
 import { render } from "../core/view.js";
 import { recorded } from "../durations.js";
@@ -99,13 +99,13 @@ function joinAvailabilitySet(cloud: Cloud, vm: Vm): string[] {
   if (id === undefined) return [];
   const set = cloud.resources.get(id, kinds.availabilitySet);
   if (!set) throw notFound("NotFound", `The availability set ${id} was not found.`);
-  if (!sameId(set.parent, vm.parent) || set.location !== vm.location) {
+  if (!sameName(set.parent, vm.parent) || set.location !== vm.location) {
     throw invalidParameter(
       "availabilitySet.id",
       "The set must be in the VM's own resource group and region.",
     );
   }
-  if (!sameId(set.envelope.sku?.name, "Aligned")) {
+  if (!sameName(set.envelope.sku?.name, "Aligned")) {
     throw notAllowed(
       `A VM with managed disks needs an Aligned availability set, and '${set.name}' is not one.`,
     );

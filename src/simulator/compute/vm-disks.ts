@@ -1,7 +1,7 @@
 import type { Cloud } from "../core/cloud.js";
 import { setState } from "../core/completion.js";
 import { changeNotAllowed, invalidParameter, notAllowed, notFound } from "../core/errors.js";
-import { sameId } from "../core/ids.js";
+import { sameName } from "../core/ids.js";
 import { store } from "../core/storing.js";
 import { kinds } from "../kinds.js";
 import { disks } from "./disks.js";
@@ -11,6 +11,7 @@ type StorageProfile = VmProperties["storageProfile"];
 
 /** Recorded for Ubuntu and Windows Server. Images are not simulated, so every image is given these. */
 const imageSizeGB = { Linux: 30, Windows: 127 };
+const longestDiskName = 80;
 
 /** Makes, attaches or keeps each disk that the VM lists. A data disk that it no longer lists is detached. */
 export function provideDisks(cloud: Cloud, vm: Vm, existing: Vm | undefined): StorageProfile {
@@ -72,7 +73,7 @@ function checkImage(image: Record<string, string> = {}): void {
 
 function keepOsDisk(asked: OsDisk, before: OsDisk): OsDisk {
   for (const field of ["name", "osType", "createOption"] as const) {
-    if (asked[field] && !sameId(asked[field], before[field])) throw changeNotAllowed(`osDisk.${field}`);
+    if (asked[field] && !sameName(asked[field], before[field])) throw changeNotAllowed(`osDisk.${field}`);
   }
   return keep(asked, before);
 }
@@ -80,7 +81,9 @@ function keepOsDisk(asked: OsDisk, before: OsDisk): OsDisk {
 function provideDataDisk(cloud: Cloud, vm: Vm, asked: DataDisk, attached: DataDisk[]): DataDisk {
   const before = attached.find(({ lun }) => lun === asked.lun);
   const { name = before?.name, managedDisk } = asked;
-  const isSame = managedDisk.id ? sameId(managedDisk.id, before?.managedDisk.id) : sameId(name, before?.name);
+  const isSame = managedDisk.id
+    ? sameName(managedDisk.id, before?.managedDisk.id)
+    : sameName(name, before?.name);
   if (before && isSame) return keep(asked, before);
 
   const disk = { caching: "None" as const, ...asked };
@@ -146,8 +149,7 @@ function attach<Disk extends VmDisk>(cloud: Cloud, vm: Vm, asked: Disk): Disk {
   };
 }
 
-/** Cut to the 80 characters that a disk's name may have. */
 function generatedName(vm: Vm, role: string): string {
   const suffix = `_${role}_${crypto.randomUUID().replaceAll("-", "")}`;
-  return vm.name.slice(0, 80 - suffix.length) + suffix;
+  return vm.name.slice(0, longestDiskName - suffix.length) + suffix;
 }

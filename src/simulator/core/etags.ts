@@ -1,7 +1,8 @@
 import type { Cloud } from "./cloud.js";
 import { ArmError } from "./errors.js";
 import type { Call } from "./http.js";
-import type { Resource } from "./resource.js";
+import type { Address, Resource } from "./resource.js";
+import type { ResourceType } from "./resource-type.js";
 
 export function weakEtag(): string {
   return `W/"${crypto.randomUUID()}"`;
@@ -17,21 +18,23 @@ export function renewEtag(cloud: Cloud, changed: Resource): void {
   if (nextEtag) cloud.resources.save({ ...whole, etag: nextEtag(whole.etag) });
 }
 
-export function checkPreconditions(cloud: Cloud, call: Call, existing: Resource | undefined): void {
+/** A part that does not exist yet is matched against the etag that it is going to share. */
+export function checkPreconditions(cloud: Cloud, call: Call, type: ResourceType, address: Address): void {
   const { "if-match": ifMatch, "if-none-match": ifNoneMatch } = call.headers;
-  if (!existing) {
+  const whole = cloud.resources.get(cloud.isPart(type) ? address.parent : address.id);
+  if (!whole) {
     if (ifMatch !== undefined) throw preconditionFailed("If-Match was given, but the resource is absent.");
     return;
   }
-  const { etag } = cloud.wholeOf(existing);
+  const { etag } = whole;
   if (etag === undefined) return;
-  if (ifNoneMatch === "*" || ifNoneMatch === etag) {
+  if (cloud.resources.get(address.id) && (ifNoneMatch === "*" || ifNoneMatch === etag)) {
     throw preconditionFailed(`If-None-Match was ${ifNoneMatch}, and the resource has the etag ${etag}.`);
   }
   if (ifMatch === undefined || ifMatch === "*" || ifMatch === etag) return;
 
   const message = `If-Match was ${ifMatch}, but the resource has the etag ${etag}.`;
-  const isNetwork = existing.type.startsWith("Microsoft.Network/");
+  const isNetwork = whole.type.startsWith("Microsoft.Network/");
   const details = isNetwork ? [{ code: "PreconditionFailedEtagMismatch", message }] : undefined;
   throw new ArmError(412, "PreconditionFailed", message, { details });
 }

@@ -5,7 +5,7 @@ export function keyOf(id: string): string {
   return id.toLowerCase();
 }
 
-export function sameId(one: string | undefined, other: string | undefined): boolean {
+export function sameName(one: string | undefined, other: string | undefined): boolean {
   return one?.toLowerCase() === other?.toLowerCase();
 }
 

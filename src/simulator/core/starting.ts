@@ -1,7 +1,7 @@
 import type { Cloud } from "./cloud.js";
 import { cancelOperations } from "./completion.js";
 import { retryAfterHeader, type Call } from "./http.js";
-import { keyOf, sameId } from "./ids.js";
+import { keyOf, sameName } from "./ids.js";
 import type { Operation } from "./operations.js";
 import { providerOf } from "./providers.js";
 import type { Address, Resource } from "./resource.js";
@@ -10,7 +10,7 @@ import type { ResourceType, Step } from "./resource-type.js";
 /** The parent is the lock: a resource and its parts take one write at a time between them. */
 export function runningOn(cloud: Cloud, type: ResourceType, address: Address): Operation | undefined {
   const running = cloud.operations.holding(lockOf(cloud, type, address)).at(-1);
-  if (running && !sameId(running.target, address.id)) {
+  if (running && !sameName(running.target, address.id)) {
     throw providerOf(type.kind.name).busy(running, type.kind.name);
   }
   return running;

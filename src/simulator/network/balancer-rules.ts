@@ -2,7 +2,7 @@ import { z } from "zod";
 import { choice, reference, type Reference } from "../core/bodies.js";
 import type { Cloud } from "../core/cloud.js";
 import { badRequest } from "../core/errors.js";
-import { sameId } from "../core/ids.js";
+import { sameName } from "../core/ids.js";
 import type { Kind, Resource } from "../core/resource.js";
 import type { ResourceType } from "../core/resource-type.js";
 import { links } from "../core/view.js";
@@ -110,7 +110,7 @@ function siblings(cloud: Cloud, rule: Resource, kind: Kind, named: (Reference | 
     .filter((link) => link !== undefined)
     .map((link) => {
       const { id, parent } = requireReferent(cloud, rule, kind, link);
-      if (sameId(parent, rule.parent)) return id;
+      if (sameName(parent, rule.parent)) return id;
       throw badRequest("InvalidResourceReference", `${rule.id} refers to ${id}, of another balancer.`);
     });
 }

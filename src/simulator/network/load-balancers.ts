@@ -3,7 +3,7 @@ import { choice, reference } from "../core/bodies.js";
 import type { Cloud } from "../core/cloud.js";
 import { badRequest } from "../core/errors.js";
 import { weakEtag } from "../core/etags.js";
-import { sameId } from "../core/ids.js";
+import { sameName } from "../core/ids.js";
 import type { Resource } from "../core/resource.js";
 import type { Overlay, ResourceType } from "../core/resource-type.js";
 import { links } from "../core/view.js";
@@ -36,7 +36,7 @@ const frontends: ResourceType<z.infer<typeof frontendSchema>> = {
       throw badRequest("FrontendIPConfigurationHasNoSubnetOrPublicIP", `${draft.id} needs one of them.`);
     }
     const publicIp = requireFreePublicIp(cloud, draft, publicIPAddress);
-    if (!sameId(skuOf(publicIp), skuOf(cloud.wholeOf(draft)))) {
+    if (!sameName(skuOf(publicIp), skuOf(cloud.wholeOf(draft)))) {
       throw badRequest("PublicIPAndLBSkuDoNotMatch", `${publicIp.id} and ${draft.parent} differ in SKU.`);
     }
     return { ...draft, uses: [publicIp.id] };

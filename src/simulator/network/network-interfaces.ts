@@ -4,7 +4,7 @@ import { reference } from "../core/bodies.js";
 import type { Cloud } from "../core/cloud.js";
 import { badRequest, notAllowed } from "../core/errors.js";
 import { weakEtag } from "../core/etags.js";
-import { keyOf, sameId } from "../core/ids.js";
+import { keyOf, sameName } from "../core/ids.js";
 import type { Resource } from "../core/resource.js";
 import type { ResourceType } from "../core/resource-type.js";
 import { assumed, nicReservationSeconds, recorded } from "../durations.js";
@@ -75,7 +75,7 @@ export const networkInterfaces: ResourceType<NicProperties> = {
   view(cloud, nic) {
     const vm = vmOf(cloud, nic);
     const attached = vm?.properties.networkProfile.networkInterfaces ?? [];
-    const attachment = attached.find(({ id }) => sameId(id, nic.id));
+    const attachment = attached.find(({ id }) => sameName(id, nic.id));
     return {
       kind: "Regular",
       properties: {
@@ -115,7 +115,7 @@ export function endReservation(cloud: Cloud, nic: Nic): void {
 
 function isReservedAgainst(cloud: Cloud, nic: Nic, claimant: string | undefined): boolean {
   const { reservation } = nic.properties;
-  return reservation !== undefined && cloud.now() < reservation.until && !sameId(reservation.vm, claimant);
+  return reservation !== undefined && cloud.now() < reservation.until && !sameName(reservation.vm, claimant);
 }
 
 function vmOf(cloud: Cloud, nic: Resource): Resource<VmProperties> | undefined {

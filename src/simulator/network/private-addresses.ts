@@ -2,7 +2,6 @@ import { z } from "zod";
 import { choice, type Reference } from "../core/bodies.js";
 import type { Cloud } from "../core/cloud.js";
 import { badRequest } from "../core/errors.js";
-import { keyOf } from "../core/ids.js";
 import type { Resource } from "../core/resource.js";
 import { kinds } from "../kinds.js";
 import { firstFree, formatAddress, isReserved, parseAddress, type Range } from "./ranges.js";
@@ -36,7 +35,7 @@ export function leasePrivateAddress(
     throw badRequest("SubnetDoesNotSupportIPVersion", `${subnet.id} has no ${version} prefix.`);
   }
 
-  const claim = (address: bigint): string => keyOf(`${subnet.guid} ${address.toString()}`);
+  const claim = (address: bigint): string => `${subnet.guid} ${address.toString()}`;
   const lease = (address: bigint): Lease => ({
     address: formatAddress(version, address),
     uses: [subnet.id, claim(address)],

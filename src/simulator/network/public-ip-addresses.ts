@@ -3,7 +3,7 @@ import { choice, type Reference } from "../core/bodies.js";
 import type { Cloud } from "../core/cloud.js";
 import { badRequest } from "../core/errors.js";
 import { weakEtag } from "../core/etags.js";
-import { sameId } from "../core/ids.js";
+import { sameName } from "../core/ids.js";
 import type { Resource } from "../core/resource.js";
 import type { ResourceType } from "../core/resource-type.js";
 import { links } from "../core/view.js";
@@ -80,7 +80,7 @@ export function skuOf({ envelope }: Resource): string {
 }
 
 function checkSku(draft: PublicIp): void {
-  if (!sameId(skuOf(draft), "Basic") && draft.properties.publicIPAllocationMethod !== "Static") {
+  if (!sameName(skuOf(draft), "Basic") && draft.properties.publicIPAllocationMethod !== "Static") {
     throw badRequest(
       "StandardAndStandardV2SkuPublicIPAddressesMustBeStatic",
       `${draft.id} is of the ${skuOf(draft)} SKU, so its allocation must be Static.`,

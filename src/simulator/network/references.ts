@@ -1,7 +1,7 @@
 import type { Reference } from "../core/bodies.js";
 import type { Cloud } from "../core/cloud.js";
 import { badRequest, retryable } from "../core/errors.js";
-import { sameId } from "../core/ids.js";
+import { sameName } from "../core/ids.js";
 import type { Kind, Resource } from "../core/resource.js";
 
 /** What a resource refers to must exist in its region, and be at rest unless both are parts of one parent. */
@@ -18,7 +18,7 @@ export function requireReferent<Properties extends object>(
       `${id}, to which ${user.id} refers, was not found. It must exist, and in the same region.`,
     );
   }
-  const isSibling = cloud.isPart(cloud.typeOf(user)) && sameId(referent.parent, user.parent);
+  const isSibling = cloud.isPart(cloud.typeOf(user)) && sameName(referent.parent, user.parent);
   if (referent.state === "Succeeded" || isSibling) return referent;
 
   const code = "ReferencedResourceNotProvisioned";
@@ -34,7 +34,7 @@ export function refuseIfUsed(cloud: Cloud, resource: Resource, code: string, by?
 
 /** Refuses with the given code if something that takes one user already has another. */
 export function refuseIfTaken(cloud: Cloud, used: string, user: Resource, code: string): void {
-  const holder = cloud.resources.users(used).find(({ id }) => !sameId(id, user.id));
+  const holder = cloud.resources.users(used).find(({ id }) => !sameName(id, user.id));
   if (holder) throw badRequest(code, `${user.id} cannot use ${used}, which is in use by ${holder.id}.`);
 }
 

@@ -2,7 +2,7 @@ import { skusIn } from "../compute/skus.js";
 import type { Cloud } from "../core/cloud.js";
 import { badRequest } from "../core/errors.js";
 import { reply, type Call, type SimulatorResponse } from "../core/http.js";
-import { isWithin, sameId, subscriptionOf } from "../core/ids.js";
+import { isWithin, sameName, subscriptionOf } from "../core/ids.js";
 import type { Resource } from "../core/resource.js";
 import { render } from "../core/view.js";
 import { kinds } from "../kinds.js";
@@ -54,7 +54,7 @@ export function listRoleAssignments(cloud: Cloud, call: Call): SimulatorResponse
 
   const assignments = cloud.resources.ofKind(kinds.roleAssignment).filter(({ id, properties }) => {
     const inScope = isWithin(scope, scopeOf(id)) || (includesBelow && isWithin(id, scope));
-    return inScope && (principal === undefined || sameId(properties.principalId, principal));
+    return inScope && (principal === undefined || sameName(properties.principalId, principal));
   });
   return page(call, assignments, (assignment) => render(cloud, assignment));
 }

@@ -45,7 +45,7 @@ export function deleteResource(cloud: Cloud, call: Call): SimulatorResponse {
   if (!target.existing && target.type.kind !== kinds.group) return reply(204);
   const resource = requireExisting(cloud, target);
   const step = target.type.lifecycle.delete;
-  checkPreconditions(cloud, call, resource);
+  checkPreconditions(cloud, call, target.type, target);
   const running = runningOn(cloud, target.type, target);
   if (running?.action === "delete") return reply(step.status, undefined, pollingHeaders(call, running, step));
   for (const each of [resource, ...cloud.partsOf(resource)]) cloud.typeOf(each).checkUnused?.(cloud, each);
@@ -75,7 +75,7 @@ export function noteRefusedPut(cloud: Cloud, call: Call, refusal: ArmError): voi
 function admitWrite(cloud: Cloud, call: Call, target: Target): void {
   const group = cloud.resources.get(groupOf(target.id), kinds.group);
   if (group?.state === "Deleting") throw groupBeingDeleted(group.id);
-  checkPreconditions(cloud, call, target.existing);
+  checkPreconditions(cloud, call, target.type, target);
   const running = runningOn(cloud, target.type, target);
   if (running?.action === "delete") throw providerOf(running.type).busy(running, running.type);
 }
