@@ -12,7 +12,8 @@ import { annotationWarnings } from "./well-known.js";
 
 export interface ManifestDocument {
   manifest: Manifest;
-  schema: KindSchema;
+  /** Those that the document alone gives rise to. */
+  warnings: string[];
   /** Gives a remark the line of its field, or of that field's nearest parent that is in the text. */
   locate(remark: Remark): InputError;
 }
@@ -25,6 +26,8 @@ export interface ReadOptions {
 export interface ReadResult {
   documents: ManifestDocument[];
   warnings: string[];
+  /** How many documents there were, those that were skipped included. */
+  count: number;
 }
 
 /** What came of one document. One that was skipped has only a warning. */
@@ -46,7 +49,11 @@ export function readManifests(
   if (errors.length > 0) {
     throw new InvalidInput(errors.sort((a, b) => a.document - b.document || a.line - b.line));
   }
-  return { documents, warnings: readings.flatMap((reading) => reading.warnings ?? []) };
+  return {
+    documents,
+    warnings: readings.flatMap((reading) => reading.warnings ?? []),
+    count: readings.length,
+  };
 }
 
 function read(source: Source, document: number, schemas: readonly KindSchema[]): Reading {
@@ -69,12 +76,9 @@ function read(source: Source, document: number, schemas: readonly KindSchema[]):
   if ("errors" in verdict) return { errors: verdict.errors.map(locate) };
 
   const { manifest } = verdict;
-  const { schema } = identity;
-  const remarks = [...annotationWarnings(manifest), ...(schema.warnings?.(manifest) ?? [])];
-  return {
-    document: { manifest, schema, locate },
-    warnings: remarks.map((remark) => describeWarning(manifest, remark)),
-  };
+  const remarks = [...annotationWarnings(manifest), ...(identity.schema.warnings?.(manifest) ?? [])];
+  const warnings = remarks.map((remark) => describeWarning(manifest, remark));
+  return { document: { manifest, warnings, locate }, warnings };
 }
 
 function inputError(document: number, line: number, { path, message }: Remark): InputError {

@@ -100,7 +100,7 @@ export class TreeBuilder {
       if (firstLine === undefined) keyLines.set(key, keyLine);
       else this.faults.push({ line: keyLine, path: [...path, key], message: repeatedKey(firstLine) });
 
-      const value = this.build(pair.value, [...path, key]);
+      const value = this.build(pair.value, [...path, key]) ?? emptyMark(path, key, keyLine);
       if (key === "<<") merged = value;
       else if (value) fields.set(key, { ...value, line: keyLine });
     }
@@ -138,6 +138,12 @@ export class TreeBuilder {
     });
     return [];
   }
+}
+
+/** Some labels and annotations count by being there. Dropping one that has no value would change a machine's role. */
+function emptyMark(path: FieldPath, key: string, line: number): ScalarNode | undefined {
+  const isMark = path.at(-2) === "metadata" && (path.at(-1) === "labels" || path.at(-1) === "annotations");
+  return isMark && key !== "<<" ? { type: "scalar", line, value: "" } : undefined;
 }
 
 function repeatedKey(firstLine: number): string {

@@ -120,6 +120,7 @@ describe("kinds", () => {
     ["Certificate", "cert-manager.io/v1"],
   ])("%s is skipped with a warning that names it", (kind, apiVersion) => {
     expect(read(of(kind, apiVersion))).toEqual({
+      count: 1,
       documents: [],
       warnings: [`${kind}/default/x: skipped, because this version does not manage the kind ${kind}`],
     });
@@ -194,6 +195,14 @@ describe("fields", () => {
       manifestOf(machineText),
     );
     expect(complaintsOf(machineText.replace("Standard_D2s_v3", ""))).toEqual(["spec.vmSize: is required"]);
+  });
+
+  test("a label with no value is there, and empty", () => {
+    const text = machineText.replace(
+      "metadata:\n",
+      "metadata:\n  labels:\n    cluster.x-k8s.io/control-plane:\n",
+    );
+    expect(manifestOf(text).metadata.labels).toEqual({ "cluster.x-k8s.io/control-plane": "" });
   });
 
   test("where text is wanted, a number, boolean or date is kept as typed", () => {

@@ -1,3 +1,4 @@
+import { schemas } from "../../src/app/schemas.js";
 import { formatPath } from "../../src/manifests/index.js";
 import { read } from "../manifests/reading.js";
 
@@ -53,7 +54,8 @@ export function machine(spec = {}, metadata = {}, version = "v1beta1") {
 
 /** The paths at which an edit is refused, and those at which it gets a warning. */
 export function reviewOf(before, after) {
-  const [{ schema, manifest }] = read(before).documents;
+  const [{ manifest }] = read(before).documents;
+  const schema = schemas.find(({ kind }) => kind === manifest.kind);
   const { errors, warnings } = schema.reviewChange(manifest, read(after).documents[0].manifest);
   const pathsOf = (remarks) => remarks.map(({ path }) => formatPath(path));
   return { errors: pathsOf(errors), warnings: pathsOf(warnings) };

@@ -9,7 +9,7 @@ import {
   unlessZero,
 } from "../../manifests/index.js";
 import type { KindSchema, Remark } from "../../manifests/index.js";
-import { infrastructureGroup } from "../cluster/schema/names.js";
+import { infrastructureGroup } from "../schema/names.js";
 
 const apiVersion = `${infrastructureGroup}/v1beta1`;
 

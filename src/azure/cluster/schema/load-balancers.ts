@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { integer, rules, unique, unlessZero } from "../../../manifests/index.js";
 import type { Remark } from "../../../manifests/index.js";
-import { address, hostName } from "./addresses.js";
-import { resourceName, zone } from "./names.js";
+import { address, hostName } from "../../schema/addresses.js";
+import { resourceName, zone } from "../../schema/names.js";
 
 export const publicIP = z.strictObject({
   name: unlessZero(resourceName()),

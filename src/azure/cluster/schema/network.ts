@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { port, rules, unique, unlessZero } from "../../../manifests/index.js";
 import type { Remark } from "../../../manifests/index.js";
-import { cidr, holdsAddress, holdsBlock, hostName } from "./addresses.js";
+import { cidr, holdsAddress, holdsBlock, hostName } from "../../schema/addresses.js";
 import { apiServerLoadBalancer, loadBalancer } from "./load-balancers.js";
-import { resourceGroupName, resourceName } from "./names.js";
+import { resourceGroupName, resourceName } from "../../schema/names.js";
 import { subnet } from "./subnets.js";
-import { tags } from "./tags.js";
+import { tags } from "../../schema/tags.js";
 
 const peeringProperties = z.strictObject({
   allowForwardedTraffic: z.boolean().optional(),

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { integer, rules, unique, unlessZero } from "../../../manifests/index.js";
 import type { Remark } from "../../../manifests/index.js";
-import { isAddress, isCidr } from "./addresses.js";
-import { resourceName } from "./names.js";
-import { tags } from "./tags.js";
+import { isAddress, isCidr } from "../../schema/addresses.js";
+import { resourceName } from "../../schema/names.js";
+import { tags } from "../../schema/tags.js";
 
 const serviceTag = /^[A-Za-z][-\w.]*$/;
 

@@ -10,12 +10,19 @@ import {
   unlessZero,
 } from "../../../manifests/index.js";
 import type { Remark } from "../../../manifests/index.js";
-import { hostName } from "./addresses.js";
+import { hostName } from "../../schema/addresses.js";
 import { publicIP } from "./load-balancers.js";
-import { guid, infrastructureGroup, location, resourceGroupName, resourceName, zone } from "./names.js";
+import {
+  guid,
+  infrastructureGroup,
+  location,
+  resourceGroupName,
+  resourceName,
+  zone,
+} from "../../schema/names.js";
 import { networkSpec } from "./network.js";
 import { subnet } from "./subnets.js";
-import { tags } from "./tags.js";
+import { tags } from "../../schema/tags.js";
 
 const identityRef = ignoring(
   ["fieldPath", "resourceVersion", "uid"],

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { rules, unique, unlessZero } from "../../../manifests/index.js";
-import { address, cidr } from "./addresses.js";
+import { address, cidr } from "../../schema/addresses.js";
 import { publicIP } from "./load-balancers.js";
-import { location, resourceName, zone } from "./names.js";
+import { location, resourceName, zone } from "../../schema/names.js";
 import { securityGroup } from "./security-group.js";
 
 const serviceEndpoint = z.strictObject({

@@ -2,7 +2,7 @@ import { noEffect, withoutEffect } from "../../../manifests/index.js";
 import type { Remark } from "../../../manifests/index.js";
 import type { AzureCluster, AzureClusterSpec } from "./spec.js";
 import type { SubnetSpec } from "./subnets.js";
-import { overriddenTags } from "./tags.js";
+import { overriddenTags } from "../../schema/tags.js";
 
 const network = ["spec", "networkSpec"];
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { integer, rules, unique, unlessZero } from "../../../manifests/index.js";
 import type { Remark } from "../../../manifests/index.js";
-import { resourceId } from "../../cluster/schema/names.js";
+import { resourceId } from "../../schema/names.js";
 
 const lunCount = 64;
 

@@ -1,16 +1,9 @@
 import { z } from "zod";
 import { integer, nonEmptyText, rules, textMap, unique, unlessZero } from "../../../manifests/index.js";
 import type { Remark } from "../../../manifests/index.js";
-import { address } from "../../cluster/schema/addresses.js";
-import {
-  guid,
-  resourceId,
-  resourceName,
-  roleDefinitionId,
-  roleScope,
-  zone,
-} from "../../cluster/schema/names.js";
-import { tags } from "../../cluster/schema/tags.js";
+import { address } from "../../schema/addresses.js";
+import { guid, resourceId, resourceName, roleDefinitionId, roleScope, zone } from "../../schema/names.js";
+import { tags } from "../../schema/tags.js";
 import { dataDisks, osDisk } from "./disks.js";
 import { image } from "./image.js";
 import { sshPublicKey } from "./login.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { nonEmptyText, rules, unlessZero } from "../../../manifests/index.js";
 import type { Remark } from "../../../manifests/index.js";
-import { guid, idMatching, resourceGroupName, resourceName, segment } from "../../cluster/schema/names.js";
+import { guid, idMatching, resourceGroupName, resourceName, segment } from "../../schema/names.js";
 
 const imageId = idMatching(
   `/(subscriptions|CommunityGalleries|SharedGalleries)(/${segment}){3,}`,

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { annotations, isObjectName, metadataOf, objectName, rules } from "../../../manifests/index.js";
 import type { Manifest, Remark } from "../../../manifests/index.js";
-import { infrastructureGroup } from "../../cluster/schema/names.js";
+import { infrastructureGroup } from "../../schema/names.js";
 import { withDefaults } from "./defaults.js";
 import type { AzureMachineSpec } from "./defaults.js";
 import { v1alpha3Fields, v1beta1Fields } from "./fields.js";

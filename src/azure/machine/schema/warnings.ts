@@ -1,6 +1,6 @@
 import { isControlPlane } from "../../../manifests/index.js";
 import type { Remark } from "../../../manifests/index.js";
-import { overriddenTags } from "../../cluster/schema/tags.js";
+import { overriddenTags } from "../../schema/tags.js";
 import type { AzureMachineSpec } from "./defaults.js";
 import { usesUefi } from "./rules.js";
 import { v1beta1 } from "./versions.js";

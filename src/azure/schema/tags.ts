@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { rules } from "../../../manifests/index.js";
-import type { FieldPath, Remark } from "../../../manifests/index.js";
+import { rules } from "../../manifests/index.js";
+import type { FieldPath, Remark } from "../../manifests/index.js";
 
 /** Azure allows 50 on a resource, and Millwright adds up to 5 of its own. */
 const maxTags = 45;
 
-const ownerTag = "millwright-owner";
+/** Its value is `<installation>/<uid>`. */
+export const ownerTag = "millwright-owner";
 
 function faultInName(name: string): string | undefined {
   if (name.trim() === "" || name.length > 512)
