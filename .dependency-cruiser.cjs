@@ -2,7 +2,7 @@
 const mayImport = {
   app: ["intake", "azure", "fleet", "engine", "store", "manifests"],
   intake: ["engine", "store", "manifests"],
-  azure: ["engine", "store", "manifests"],
+  azure: ["fleet/schema", "fleet/bootstrap", "engine", "store", "manifests"],
   fleet: ["engine", "store", "manifests"],
   engine: ["store", "manifests"],
   store: [],

@@ -74,6 +74,7 @@ export interface SshEndpoint {
 
 /** What a cluster's machines need to know of its network. */
 export interface NetworkStatus {
+  id: string;
   /** Whether Millwright made the virtual network, rather than found it. */
   managed: boolean;
   ipv6: boolean;
@@ -82,6 +83,8 @@ export interface NetworkStatus {
     role: "apiserver" | "apiserver-internal" | "nodeOutbound" | "controlPlaneOutbound";
     type: "Public" | "Internal";
     id: string;
+    /** The DNS name or private address of its first frontend, if that has one. */
+    host?: string;
     frontendId: string;
     poolId: string;
   }[];

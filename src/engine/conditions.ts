@@ -1,0 +1,80 @@
+import type { Condition } from "../protocol/objects.js";
+import type { Kind, Service } from "./kind.js";
+import type { LiveObject, Report } from "./record.js";
+
+type Verdict = Omit<Condition, "type" | "lastTransitionTime">;
+
+/** `Ready`, then one condition for each service, in Cluster API's form and order. */
+export function conditionsOf(kind: Kind, live: LiveObject): Condition[] {
+  const conditions = kind.services.map((service) => serviceCondition(service, live));
+  return [readyCondition(conditions, live), ...conditions.toSorted((a, b) => a.type.localeCompare(b.type))];
+}
+
+function serviceCondition({ name, condition }: Service, live: LiveObject): Condition {
+  const report = live.reports[name];
+  return {
+    type: condition,
+    ...(live.wait?.service === name
+      ? unmet("Info", live.wait.reason, live.wait.message)
+      : verdictOn(report, live)),
+    lastTransitionTime: wholeSeconds(report?.since ?? live.created.at),
+  };
+}
+
+function verdictOn(report: Report | undefined, live: LiveObject): Verdict {
+  switch (report?.state) {
+    case undefined:
+      return unmet("Info", "Pending");
+    case "running":
+      return unmet(
+        "Info",
+        report.deleting ? "Deleting" : live.ready ? "Updating" : "Creating",
+        report.message,
+      );
+    case "failed":
+      return unmet(
+        live.pass?.end ? "Error" : "Warning",
+        report.deleting ? "DeletionFailed" : "Failed",
+        report.message,
+      );
+    case "done":
+    case "skipped":
+      return report.deleting ? unmet("Info", "Deleted") : { status: "True" };
+  }
+}
+
+/** Speaks for the worst of the others, with a count of those that are met in place of its message. */
+function readyCondition(conditions: Condition[], live: LiveObject): Condition {
+  const changes = [
+    wholeSeconds(live.pass?.since ?? live.created.at),
+    ...conditions.map((c) => c.lastTransitionTime),
+  ];
+  const lastTransitionTime = changes.reduce((latest, time) => (time > latest ? time : latest));
+  if (live.ready && !live.deletion && conditions.every(({ status }) => status === "True")) {
+    return { type: "Ready", status: "True", lastTransitionTime };
+  }
+
+  const severity = live.pass?.end?.state === "failed" ? "Error" : live.pass?.problem ? "Warning" : "Info";
+  const met = conditions.filter(({ status }) => status === "True").length;
+  const message =
+    conditions.length > 0 && !live.deletion
+      ? `${met} of ${conditions.length} completed`
+      : (live.wait?.message ?? live.pass?.problem?.message);
+  return { type: "Ready", ...unmet(severity, unreadyReason(live), message), lastTransitionTime };
+}
+
+function unreadyReason({ deletion, pass, wait, ready }: LiveObject): string {
+  if (pass?.problem) return deletion ? "DeletionFailed" : "Failed";
+  if (deletion) return "Deleting";
+  if (wait) return wait.reason;
+  if (!pass) return "Pending";
+  return ready ? "Updating" : "Creating";
+}
+
+function unmet(severity: Condition["severity"], reason: string, message?: string): Verdict {
+  return { status: "False", severity, reason, message };
+}
+
+function wholeSeconds(time: number): string {
+  return new Date(time).toISOString().replace(/\.\d+Z$/, "Z");
+}

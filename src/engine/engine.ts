@@ -1,0 +1,39 @@
+import type { StatusEvent } from "../protocol/events.js";
+import type { ObjectRef } from "../protocol/objects.js";
+import type { Clock } from "../time/clock.js";
+import type { Kind } from "./kind.js";
+import type { Links } from "./links.js";
+import type { Loops } from "./loops.js";
+import type { Records } from "./records.js";
+import type { Vault } from "./vault.js";
+
+export interface Log {
+  info(message: string): void;
+  warn(message: string): void;
+}
+
+/** The parts that the engine works with during one invocation. */
+export interface Engine {
+  readonly kinds: readonly Kind[];
+  readonly records: Records;
+  readonly links: Links;
+  readonly vault: Vault;
+  readonly loops: Loops;
+  readonly clock: Clock;
+  /** Divides every wait on the cloud, to keep pace with a simulator that runs faster than life. */
+  readonly speed: number;
+  readonly log: Log;
+  /** Resolves once the broker has the event. */
+  publish(event: StatusEvent): Promise<void>;
+}
+
+export function kindOf(engine: Engine, ref: ObjectRef): Kind {
+  const kind = engine.kinds.find(({ schema }) => schema.kind === ref.kind);
+  if (!kind) throw new Error(`${ref.kind} is not a kind that this version of Millwright knows`);
+  return kind;
+}
+
+/** The time at which a wait on the cloud that starts now is over. */
+export function after(engine: Engine, seconds: number): number {
+  return engine.clock.now() + Math.ceil((seconds * 1000) / engine.speed);
+}

@@ -1,0 +1,103 @@
+import { annotations, type KindSchema, type Manifest } from "../manifests/index.js";
+import { subjectOf, type ObjectRef } from "../protocol/objects.js";
+import { kindOf, type Engine } from "./engine.js";
+import type { References, Relative, Relatives } from "./kind.js";
+import { isLive, type LiveRecord } from "./links.js";
+import type { LiveObject } from "./record.js";
+import { completed, statusOf } from "./view.js";
+
+export function referencesOf(engine: Engine, { ref, live }: LiveRecord): Required<References> {
+  return { owners: [], owned: [], ...kindOf(engine, ref).references?.(live.manifest) };
+}
+
+/** The owners that the manifest names, and those that the loop has found. */
+export function ownersOf(engine: Engine, record: LiveRecord): ObjectRef[] {
+  return distinct([...referencesOf(engine, record).owners, ...record.live.owners]);
+}
+
+export async function ownedBy(engine: Engine, owner: LiveRecord): Promise<ObjectRef[]> {
+  const owned = [...referencesOf(engine, owner).owned];
+  for await (const watcher of engine.links.watchersOf(owner.ref)) {
+    if (includesRef(ownersOf(engine, watcher), owner.ref)) owned.push(watcher.ref);
+  }
+  return distinct(owned);
+}
+
+/** What pauses the object, in words, or undefined if nothing does. */
+export async function pauseCause(engine: Engine, record: LiveRecord): Promise<string | undefined> {
+  if (record.pausedByCommand) return "by command";
+  if (record.pausedByManifest === "annotation") return `by the annotation ${annotations.paused}`;
+  if (record.pausedByManifest === "spec") return "by its spec";
+
+  const canPause = ({ kind }: ObjectRef): boolean =>
+    engine.kinds.some((other) => other.schema.kind === kind && other.pauses);
+  for (const ref of ownersOf(engine, record).filter(canPause)) {
+    const owner = await engine.records.get(ref);
+    if (isLive(owner) && owner.pausedByManifest === "spec") return `by ${subjectOf(ref)}`;
+  }
+  return undefined;
+}
+
+/** Reads an object's relatives for one run of `Kind.prepare`, and notes which it read. */
+export class RelativesReader implements Relatives {
+  readonly #watches: ObjectRef[];
+  readonly #owners: ObjectRef[] = [];
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly reader: LiveRecord,
+  ) {
+    const { owners, owned } = referencesOf(engine, reader);
+    this.#watches = [...owners, ...owned];
+  }
+
+  async get<M extends Manifest>(
+    schema: KindSchema<M> | ObjectRef,
+    name: string,
+    namespace = this.reader.ref.namespace,
+  ): Promise<Relative<M> | undefined> {
+    const ref = { kind: schema.kind, namespace, name };
+    this.#watches.push(ref);
+    const record = await this.engine.records.get(ref);
+    return isLive(record) ? this.#describe<M>(record) : undefined;
+  }
+
+  owner<M extends Manifest>(schema: KindSchema<M>, name: string): Promise<Relative<M> | undefined> {
+    this.#owners.push({ kind: schema.kind, namespace: this.reader.ref.namespace, name });
+    return this.get(schema, name);
+  }
+
+  async claimant<M extends Manifest>(schema: KindSchema<M>): Promise<Relative<M> | undefined> {
+    for await (const watcher of this.engine.links.watchersOf(this.reader.ref, schema.kind)) {
+      if (includesRef(referencesOf(this.engine, watcher).owned, this.reader.ref)) {
+        return this.owner(schema, watcher.ref.name);
+      }
+    }
+    return undefined;
+  }
+
+  /** The relations that were used, as the record keeps them. */
+  relations(): Pick<LiveObject, "watches" | "owners"> {
+    return { watches: distinct(this.#watches), owners: distinct(this.#owners) };
+  }
+
+  #describe<M extends Manifest>({ ref, live }: LiveRecord): Relative<M> {
+    const kind = kindOf(this.engine, ref);
+    return {
+      ref,
+      memory: live.memory,
+      manifest: completed(kind, live.manifest, live.memory) as M,
+      status: statusOf(kind, live),
+      refreshes: live.refreshes,
+      secrets: this.engine.vault.of(ref, live),
+    };
+  }
+}
+
+export function includesRef(refs: readonly ObjectRef[], ref: ObjectRef): boolean {
+  return refs.some((other) => subjectOf(other) === subjectOf(ref));
+}
+
+function distinct(refs: readonly ObjectRef[]): ObjectRef[] {
+  return [...new Map(refs.map((ref) => [subjectOf(ref), ref])).values()];
+}

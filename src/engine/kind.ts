@@ -1,0 +1,154 @@
+import type { KindSchema, Manifest, Remark } from "../manifests/index.js";
+import type { ObjectRef, ObjectStatus, Observations, Phase, Problem } from "../protocol/objects.js";
+import type { Ledger } from "./ledger.js";
+import type { OwnedResource } from "./record.js";
+import type { ObjectSecrets } from "./vault.js";
+
+export interface Failure {
+  state: "failed";
+  problem: Omit<Problem, "service" | "retryAt">;
+  /** Absent when only an edit or a refresh can help. A delete is tried again regardless. */
+  retry?: Retry;
+  /** Cluster API's word for a final failure. By default it follows from the problem and the pass. */
+  reason?: string;
+}
+
+/** The wait doubles from the first to the longest, and is never shorter than the cloud asked for. */
+export interface Retry {
+  firstSeconds: number;
+  longestSeconds: number;
+  atLeastSeconds?: number;
+}
+
+export type Outcome =
+  | { state: "done" }
+  /** The object has no use for this service. */
+  | { state: "skipped" }
+  | { state: "waiting"; reason: string; seconds: number }
+  | Failure;
+
+/**
+ * One step in making an object real. Every method may run twice, even at the same time, and must
+ * return promptly: it starts what takes long, and answers `waiting`.
+ */
+export interface Service<Scope = unknown, Memory = unknown> {
+  readonly name: string;
+  /** The type of the condition that reports on it. */
+  readonly condition: string;
+  /** Runs before a pass's first service, so that a pass that cannot succeed makes nothing. Only reads. */
+  check?(scope: Scope): Promise<Outcome>;
+  /** Runs once the services before it are done. Marks in the ledger what is no longer wanted. */
+  reconcile(scope: Scope, ledger: Ledger<Memory>): Promise<Outcome>;
+  /** Removes what the ledger marks as unwanted, once the services after it have done the same. */
+  delete(scope: Scope, ledger: Ledger<Memory>): Promise<Outcome>;
+  /** Runs once for each pause, before the status reports it. Starts no cloud write. */
+  pause?(scope: Scope, ledger: Ledger<Memory>): Promise<void>;
+}
+
+/** An object as its kind sees it. */
+export interface Subject<M extends Manifest, Memory> {
+  readonly ref: ObjectRef;
+  readonly uid: string;
+  /** With its secret values hidden. */
+  readonly manifest: M;
+  /** What the kind has chosen and learnt so far. */
+  readonly memory: Memory;
+  readonly resources: readonly OwnedResource[];
+  readonly secrets: ObjectSecrets;
+}
+
+/** Another object, as the one that depends on it sees it. */
+export interface Relative<M extends Manifest, Memory = unknown> {
+  readonly ref: ObjectRef;
+  readonly manifest: M;
+  readonly memory: Memory | undefined;
+  readonly status: ObjectStatus;
+  /** Rises with each refresh command. */
+  readonly refreshes: number;
+  readonly secrets: ObjectSecrets;
+}
+
+/** Reading an object through this subscribes the reader: it is woken when the other arrives, changes or goes. */
+export interface Relatives {
+  get<M extends Manifest>(
+    schema: KindSchema<M> | ObjectRef,
+    name: string,
+    namespace?: string,
+  ): Promise<Relative<M> | undefined>;
+  /** Like `get`, and makes the other an owner: its delete deletes the reader first. */
+  owner<M extends Manifest>(schema: KindSchema<M>, name: string): Promise<Relative<M> | undefined>;
+  /** The object of that kind whose manifest says that it owns the reader. */
+  claimant<M extends Manifest>(schema: KindSchema<M>): Promise<Relative<M> | undefined>;
+}
+
+/** What an object waits for before its first service can run. */
+export interface Wait {
+  reason: string;
+  message: string;
+  /** The service whose condition reports the wait. */
+  service?: string;
+}
+
+export type Preparation<Memory> =
+  /** A change in `inputs`, which is what the object takes from others, starts a new pass. */
+  | { state: "prepared"; memory: Memory; inputs?: unknown }
+  | { state: "waiting"; wait: Wait; memory?: Memory }
+  | { state: "failed"; failure: Failure; service?: string; memory?: Memory };
+
+/** The other objects that a manifest names. */
+export interface References {
+  owners?: ObjectRef[];
+  owned?: ObjectRef[];
+}
+
+/** Finds a manifest in the same namespace: among those being applied, or else among those stored. */
+export type FindManifest = <M extends Manifest>(
+  schema: KindSchema<M>,
+  name: string,
+) => Promise<M | undefined>;
+
+/** A kind is a schema and an ordered list of services. The engine does the rest. */
+export interface Kind<M extends Manifest = Manifest, Memory = unknown, Scope = unknown> {
+  readonly schema: KindSchema<M>;
+  /** Run in this order, and in reverse for delete. */
+  readonly services: readonly Service<Scope, Memory>[];
+
+  references?(manifest: M): References;
+  /** Warnings for an apply that take other objects into account. */
+  advise?(manifest: M, find: FindManifest): Promise<Remark[]>;
+  /** Whether the manifest pauses this object and all that it owns. */
+  pauses?(manifest: M): boolean;
+
+  /**
+   * Runs whenever the loop wakes, unless the object is being deleted. Finds the objects that this one
+   * depends on and makes the choices that must be made once. Calls no cloud.
+   */
+  prepare(subject: Subject<M, Memory | undefined>, relatives: Relatives): Promise<Preparation<Memory>>;
+  /** The read-only data that the services work from. It must not need another object, which may be gone. */
+  scope(subject: Subject<M, Memory>): Scope;
+
+  /** Fills in what the manifest left to Millwright. Users see this form, and edits are compared in it. */
+  complete?(manifest: M, memory: Memory): M;
+  /** The status fields of its own. */
+  observations?(
+    subject: Pick<Subject<M, Memory>, "manifest" | "memory" | "resources">,
+    phase: Phase,
+  ): Observations;
+}
+
+/** A kind that makes nothing in a cloud: it is ready as soon as it is prepared. */
+export function kindWithoutServices<M extends Manifest, Memory = null>(
+  kind: Omit<Kind<M, Memory>, "services" | "scope">,
+): Kind<M, Memory> {
+  return { ...kind, services: [], scope: (subject) => subject };
+}
+
+/** For a kind that depends on nothing. */
+export function alwaysPrepared(): Promise<Preparation<null>> {
+  return Promise.resolve({ state: "prepared", memory: null });
+}
+
+/** A final failure that only a change to some manifest can mend. */
+export function invalid(message: string, advice: string): Failure {
+  return { state: "failed", problem: { code: "InvalidConfiguration", message, advice } };
+}

@@ -1,0 +1,162 @@
+import { randomUUID } from "node:crypto";
+import { after, type Engine } from "./engine.js";
+import { pauseCause } from "./family.js";
+import { isLive, type LiveRecord } from "./links.js";
+import type { StepCall } from "./orchestrator.js";
+import { revisionOf, type OwnedResource } from "./record.js";
+import { addHistory, type Happening } from "./records.js";
+
+/** No call to a cloud may take longer than this. */
+export const callTimeoutSeconds = 30;
+
+/** Long enough that the call it covers has been answered or abandoned. */
+const leaseSeconds = callTimeoutSeconds + 15;
+
+/** Thrown through a service when its step has been paused or overtaken. Let it pass. */
+export class Interrupted extends Error {}
+
+/** Whether a step may still start a cloud write. */
+export async function mayProceed(engine: Engine, record: LiveRecord, { pass }: StepCall): Promise<boolean> {
+  const { live } = record;
+  const isCurrent = live.pass?.id === pass && live.pass.revision === revisionOf(live) && !live.pass.end;
+  return isCurrent && !live.pause && (await pauseCause(engine, record)) === undefined;
+}
+
+/** The part of a record that a service may change. */
+export class Entries<Memory> {
+  constructor(
+    private readonly record: LiveRecord,
+    private readonly service: string,
+    private readonly now: number,
+  ) {}
+
+  get memory(): Memory {
+    return this.record.live.memory as Memory;
+  }
+
+  get resources(): readonly OwnedResource[] {
+    return this.record.live.resources;
+  }
+
+  find(id: string): OwnedResource | undefined {
+    return findResource(this.resources, id);
+  }
+
+  /** The resource's entry, which is added if there is none. */
+  resource(id: string): OwnedResource {
+    const known = this.find(id);
+    if (known) return known;
+    const added = { id, service: this.service, made: false };
+    this.record.live.resources.push(added);
+    return added;
+  }
+
+  forget(id: string): void {
+    const entry = this.find(id);
+    this.record.live.resources = this.resources.filter((other) => other !== entry);
+  }
+
+  addHistory(happening: Omit<Happening, "service">): void {
+    addHistory(this.record, this.now, { ...happening, service: this.service });
+  }
+}
+
+/** A cloud write in three parts. The first and the last may be run more than once. */
+export interface Write<Memory, Reply> {
+  intent?(entries: Entries<Memory>): void;
+  call(): Promise<Reply>;
+  result(entries: Entries<Memory>, reply: Reply): void;
+  /** Whether the error proves that the call is over. If not, the lease is left to run out. */
+  isOver(error: unknown): boolean;
+}
+
+/** A service's hold on its object's record, for the length of one step. */
+export class Ledger<Memory> {
+  #record: LiveRecord;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly call: StepCall,
+    record: LiveRecord,
+  ) {
+    this.#record = record;
+  }
+
+  get pass(): number {
+    return this.call.pass;
+  }
+
+  /** All the object's resources, as last read or written. */
+  get resources(): readonly OwnedResource[] {
+    return this.#record.live.resources;
+  }
+
+  /** Those of this service. */
+  get own(): OwnedResource[] {
+    return this.resources.filter(({ service }) => service === this.call.step.service);
+  }
+
+  find(id: string): OwnedResource | undefined {
+    return findResource(this.resources, id);
+  }
+
+  /** Records what was learnt. That holds even if the step has since been paused or overtaken. */
+  async update(change: (entries: Entries<Memory>) => void): Promise<void> {
+    await this.#edit((record) => change(this.#entries(record)));
+  }
+
+  /** Records a decision, which only a step that may still proceed can make. */
+  async decide(change: (entries: Entries<Memory>) => void): Promise<void> {
+    await this.#edit(async (record) => {
+      if (!(await mayProceed(this.engine, record, this.call))) throw new Interrupted();
+      change(this.#entries(record));
+    });
+  }
+
+  /**
+   * The only way to write to a cloud. The intent is stored first, in the same conditional write that
+   * checks for a pause or a newer command, and a lease is held until the result is stored.
+   */
+  async write<Reply>(write: Write<Memory, Reply>): Promise<Reply> {
+    const lease = randomUUID();
+    const release = ({ live }: LiveRecord): void => {
+      live.leases = Object.fromEntries(Object.entries(live.leases).filter(([id]) => id !== lease));
+    };
+
+    await this.#edit(async (record) => {
+      if (!(await mayProceed(this.engine, record, this.call))) throw new Interrupted();
+      write.intent?.(this.#entries(record));
+      record.live.leases[lease] = after(this.engine, leaseSeconds);
+    });
+
+    let reply: Reply;
+    try {
+      reply = await write.call();
+    } catch (error) {
+      if (write.isOver(error)) await this.#edit(release);
+      throw error;
+    }
+    await this.#edit((record) => {
+      release(record);
+      write.result(this.#entries(record), reply);
+    });
+    return reply;
+  }
+
+  async #edit(change: (record: LiveRecord) => void | Promise<void>): Promise<void> {
+    this.#record = await this.engine.records.update(this.call.ref, async (record) => {
+      if (!isLive(record, this.call.uid)) throw new Interrupted();
+      await change(record);
+      return record;
+    });
+  }
+
+  #entries(record: LiveRecord): Entries<Memory> {
+    return new Entries(record, this.call.step.service, this.engine.clock.now());
+  }
+}
+
+/** Clouds do not keep the letter case of an ID. */
+export function findResource(resources: readonly OwnedResource[], id: string): OwnedResource | undefined {
+  return resources.find((resource) => resource.id.toLowerCase() === id.toLowerCase());
+}

@@ -1,0 +1,55 @@
+import { subjectOf, type ObjectRef } from "../protocol/objects.js";
+import type { Store } from "../store/store.js";
+import { Table } from "../store/table.js";
+import type { LiveObject, ObjectRecord } from "./record.js";
+import type { Records } from "./records.js";
+
+interface Link {
+  watcher: ObjectRef;
+  uid: string;
+}
+
+export type LiveRecord = ObjectRecord & { live: LiveObject };
+
+export function isLive(record: ObjectRecord | undefined, uid?: string): record is LiveRecord {
+  return record?.live !== undefined && (uid === undefined || record.live.uid === uid);
+}
+
+/**
+ * An index from each object, present or not, to those that watch it. A link is only a hint, and stays
+ * until its watcher is gone: how the two are related is always read from the watcher's record.
+ */
+export class Links {
+  readonly #table: Table<Link>;
+
+  constructor(
+    store: Store,
+    private readonly records: Records,
+  ) {
+    this.#table = new Table(store, "links");
+  }
+
+  async add(watcher: ObjectRef, uid: string, targets: readonly ObjectRef[]): Promise<void> {
+    for (const target of targets) {
+      await this.#table.keepFirst(`${subjectOf(target)}|${subjectOf(watcher)}|${uid}`, () => ({
+        watcher,
+        uid,
+      }));
+    }
+  }
+
+  async *watchersOf(target: ObjectRef, kind?: string): AsyncGenerator<LiveRecord> {
+    const prefix = `${subjectOf(target)}|${kind === undefined ? "" : `${kind}/`}`;
+    for await (const [, { watcher, uid }] of this.#table.scan(prefix)) {
+      const record = await this.records.get(watcher);
+      if (isLive(record, uid)) yield record;
+    }
+  }
+
+  /** Drops the links of watchers that are gone. `liveUids` saves a read for each one known to be there. */
+  async prune(liveUids: ReadonlySet<string>): Promise<void> {
+    for await (const [key, { watcher, uid }] of this.#table.scan()) {
+      if (!liveUids.has(uid) && !isLive(await this.records.get(watcher), uid)) await this.#table.remove(key);
+    }
+  }
+}

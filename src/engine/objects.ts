@@ -1,0 +1,111 @@
+import type { ManifestDocument } from "../manifests/index.js";
+import type { ObjectRef } from "../protocol/objects.js";
+import type { ApplyReply } from "../protocol/routes.js";
+import type { Engine } from "./engine.js";
+import { isLive } from "./links.js";
+import type { Signal } from "./orchestrator.js";
+import type { ObjectRecord } from "./record.js";
+import { addHistory } from "./records.js";
+import { isBefore, type Order } from "./stamp.js";
+import { storeManifests } from "./store-manifests.js";
+
+/**
+ * The commands: the only code that changes what an object asks for, or raises a signal. Each writes
+ * the record and then signals, even when it changed nothing, so that repeating one completes it.
+ */
+export class Objects {
+  constructor(private readonly engine: Engine) {}
+
+  /** Stores nothing unless every document can be applied. */
+  async apply(documents: readonly ManifestDocument[], order: Order): Promise<ApplyReply> {
+    const stored = await storeManifests(this.engine, documents, order);
+    for (const { record } of stored) await this.wake(record);
+    return {
+      objects: stored.map(({ object }) => object),
+      warnings: stored.flatMap(({ warnings }) => warnings),
+    };
+  }
+
+  async delete(ref: ObjectRef, order: Order): Promise<void> {
+    await this.wake(await this.#markDeleted(ref, order));
+  }
+
+  /** Passes an owner's delete on, if that has not been done yet. Answers whether the owner must wait for it. */
+  async deleteOwned(ref: ObjectRef, order: Order): Promise<boolean> {
+    let record = await this.engine.records.get(ref);
+    if (isLive(record) && !record.live.deletion) {
+      record = await this.#markDeleted(ref, order);
+      await this.wake(record);
+    }
+    return record?.live?.deletion !== undefined;
+  }
+
+  /** Remembered even where there is no object, since it may have overtaken the apply. */
+  async setPaused(ref: ObjectRef, paused: boolean, { stamp, origin }: Order): Promise<void> {
+    const record = await this.#command(ref, (record, now) => {
+      if (isBefore(stamp, record.stamps.pause)) return;
+      record.stamps.pause = stamp;
+      if (record.pausedByCommand === paused) return;
+      record.pausedByCommand = paused;
+      const action = paused ? "PauseRequested" : "ResumeRequested";
+      addHistory(record, now, { action, message: `Requested ${origin}` });
+    });
+    await this.wake(record, paused ? "pause" : "resume");
+  }
+
+  /** Starts a new pass, which reads every resource again and retries a final failure. */
+  async refresh(ref: ObjectRef, { origin }: Order): Promise<void> {
+    const record = await this.#command(ref, (record, now) => {
+      if (!record.live) return;
+      record.live.refreshes++;
+      // A delete has one pass only, but need not sit out its back-off.
+      if (record.live.deletion && record.live.pass?.problem) delete record.live.pass.notBefore;
+      addHistory(record, now, { action: "RefreshRequested", message: `Requested ${origin}` });
+    });
+    await this.wake(record);
+  }
+
+  async wake(record: ObjectRecord | undefined, signal: Signal = "change"): Promise<void> {
+    if (isLive(record)) await this.engine.loops.signal(record.ref, record.live.uid, signal);
+  }
+
+  async #markDeleted(ref: ObjectRef, { stamp, origin }: Order): Promise<ObjectRecord> {
+    const { vault } = this.engine;
+    let droppedKey: string | undefined;
+    const record = await this.#command(ref, async (record, now) => {
+      droppedKey = undefined;
+      if (isBefore(stamp, record.stamps.delete)) return;
+      record.stamps.delete = stamp;
+
+      const { live, successor, stamps } = record;
+      if (successor && !isBefore(stamp, successor.stamp)) {
+        droppedKey = successor.secretsKey;
+        delete record.successor;
+      }
+      if (!live || live.deletion || isBefore(stamp, live.created.stamp)) return;
+
+      // An apply that was sent after this delete has been handled before it. In order, it would have started afresh.
+      if (stamps.apply && isBefore(stamp, stamps.apply)) {
+        const secretsKey = await vault.declare(ref, await vault.declared(live.secretsKey));
+        record.successor = { manifest: live.manifest, secretsKey, stamp: stamps.apply };
+      }
+      live.deletion = { at: now, stamp };
+      addHistory(record, now, { action: "DeleteRequested", message: `Requested ${origin}` });
+    });
+    await vault.discard(droppedKey);
+    return record;
+  }
+
+  /** Edits the record, and marks its loop as due so that the sweep notices if the signal never comes. */
+  #command(
+    ref: ObjectRef,
+    change: (record: ObjectRecord, now: number) => void | Promise<void>,
+  ): Promise<ObjectRecord> {
+    return this.engine.records.update(ref, async (record) => {
+      const now = this.engine.clock.now();
+      await change(record, now);
+      if (record.live) record.live.dueAt = now;
+      return record;
+    });
+  }
+}

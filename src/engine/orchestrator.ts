@@ -1,0 +1,149 @@
+import { RetryOptions, type OrchestrationContext, type Task } from "durable-functions";
+import type { ObjectRef } from "../protocol/objects.js";
+
+/*
+ * Running instances replay their history through this file. Adding, removing or reordering a call
+ * fails them, so a change of that sort needs a new orchestrator name. The list of services is not
+ * such a change: it comes from an activity, and so from the history.
+ */
+
+export const orchestratorName = "Reconcile";
+export const planActivity = "Plan";
+export const crashActivity = "RecordCrash";
+export const signalActivity = "AcknowledgeSignal";
+
+/** Signals can be lost, repeated and reordered, so each means only "read the record again". */
+const signals = ["change", "pause", "resume"] as const;
+export type Signal = (typeof signals)[number];
+
+/** All that a loop is given. Everything else is in the record. */
+export interface LoopKey {
+  ref: ObjectRef;
+  uid: string;
+}
+
+export interface Step {
+  activity: string;
+  service: string;
+  action: "reconcile" | "delete" | "pause";
+  /** Such as `3 of 9`. */
+  position: string;
+}
+
+/** What the loop does in one execution. */
+export type Turn =
+  | { state: "working"; pass: number; steps: Step[] }
+  | { state: "resting"; until: number; reason: string; step?: Step }
+  | { state: "ended" };
+
+export interface StepCall extends LoopKey {
+  pass: number;
+  step: Step;
+}
+
+export type StepResult =
+  | { state: "done" }
+  | { state: "waiting"; until: number; reason: string }
+  /** Failed, paused or overtaken. The record says which, and the next turn acts on it. */
+  | { state: "stopped" };
+
+export interface Crash extends StepCall {
+  message: string;
+}
+
+type Run<Result> = Generator<Task, Result>;
+
+/** Few and quick, because no signal can interrupt them. The cloud's refusals are backed off by the loop instead. */
+const crashRetries = Object.assign(new RetryOptions(1000, 3), { backoffCoefficient: 2 });
+
+/** How long to stand back when even the engine's own activities fail, as they do while the store is down. */
+const outageRestMs = 30_000;
+
+/** The one orchestrator: one instance for each object, one turn for each execution. */
+export function* reconcile(context: OrchestrationContext): Run<void> {
+  const key = context.df.getInput<LoopKey>();
+
+  let rest: Turn | undefined;
+  try {
+    const turn = yield* call<Turn>(context, planActivity, key);
+    rest = turn.state === "working" ? yield* runSteps(context, key, turn) : turn;
+  } catch {
+    const until = context.df.currentUtcDateTime.getTime() + outageRestMs;
+    rest = { state: "resting", until, reason: "The record could not be read or written" };
+  }
+
+  if (rest?.state === "ended") {
+    show(context, key, { state: "deleted" });
+    return;
+  }
+  if (rest?.state === "resting") yield* restUntilSignalled(context, key, rest);
+  context.df.continueAsNew(key);
+}
+
+/** Calls the services one after another, as far as they go without waiting. */
+function* runSteps(
+  context: OrchestrationContext,
+  key: LoopKey,
+  { pass, steps }: Turn & { state: "working" },
+): Run<Turn | undefined> {
+  for (const step of steps) {
+    show(context, key, { state: "working", step });
+    const result = yield* runStep(context, { ...key, pass, step });
+    if (result.state === "waiting")
+      return { state: "resting", until: result.until, reason: result.reason, step };
+    if (result.state === "stopped") break;
+  }
+  return undefined;
+}
+
+function* runStep(context: OrchestrationContext, stepCall: StepCall): Run<StepResult> {
+  try {
+    return yield* call<StepResult>(context, stepCall.step.activity, stepCall);
+  } catch (error) {
+    // The lines after the first are a stack trace.
+    const [message = ""] = (error instanceof Error ? error.message : String(error)).split("\n");
+    return yield* call<StepResult>(context, crashActivity, { ...stepCall, message } satisfies Crash);
+  }
+}
+
+/** Only once in an execution: a wait that loses this race cannot be cancelled, and would swallow a later signal. */
+function* restUntilSignalled(
+  context: OrchestrationContext,
+  key: LoopKey,
+  { until, reason, step }: Turn & { state: "resting" },
+): Run<void> {
+  show(context, key, { state: "waiting", step, reason });
+  const timer = context.df.createTimer(new Date(until));
+  yield context.df.Task.any([...signals.map((name) => context.df.waitForExternalEvent(name)), timer]);
+  if (timer.isCompleted) return;
+
+  // An open timer would hold the execution open until it fired.
+  timer.cancel();
+  try {
+    // Without an activity here the engine hands the consumed signal to the next execution too, without end.
+    yield context.df.callActivity(signalActivity, key);
+  } catch {
+    // It has done its job by being in the history.
+  }
+}
+
+function* call<Result>(context: OrchestrationContext, activity: string, input: object): Run<Result> {
+  return (yield context.df.callActivityWithRetry(activity, crashRetries, input)) as Result;
+}
+
+/** Sets the custom status, which is what the portal shows of an instance. */
+function show(
+  context: OrchestrationContext,
+  { ref }: LoopKey,
+  { state, step, reason }: { state: string; step?: Step; reason?: string },
+): void {
+  context.df.setCustomStatus({
+    object: ref,
+    state,
+    action: step?.action,
+    step: step?.service,
+    position: step?.position,
+    // A custom status over 16 KB fails the instance.
+    reason: reason?.slice(0, 500),
+  });
+}

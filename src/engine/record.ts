@@ -1,0 +1,148 @@
+import type { Manifest } from "../manifests/index.js";
+import type { StatusEvent } from "../protocol/events.js";
+import type { HistoryEntry, ObjectRef, Problem, ServiceState } from "../protocol/objects.js";
+import type { Wait } from "./kind.js";
+import type { Stamp } from "./stamp.js";
+
+/**
+ * All that is stored under one kind, namespace and name. It is a single row, so that a command, its
+ * history and the events that it causes are written together or not at all. It outlives the object.
+ * Times are milliseconds since the epoch.
+ */
+export interface ObjectRecord {
+  ref: ObjectRef;
+  /** The newest command of each sort, against which a late one is judged. */
+  stamps: { apply?: Stamp; delete?: Stamp; pause?: Stamp };
+  pausedByCommand: boolean;
+  /** As the latest apply has it, even if that is a successor's: nothing else could free a delete that it holds. */
+  pausedByManifest?: "annotation" | "spec";
+  live?: LiveObject;
+  /** Applied while `live` is being deleted. It starts afresh when that ends. */
+  successor?: Declaration & { stamp: Stamp };
+  history: HistoryEntry[];
+  outbox: Outbox;
+  /** When the record itself may go. Set only while there is no live object. */
+  expiresAt?: number;
+}
+
+export interface Declaration {
+  /** With its secret values hidden. */
+  manifest: Manifest;
+  /** Where the vault keeps those values. */
+  secretsKey?: string;
+}
+
+/** What must still be told to others. */
+export interface Outbox {
+  events: StatusEvent[];
+  /** Wake whatever watches this object, and these others too. */
+  wake?: { news: string; also: ObjectRef[] };
+}
+
+/** One life of an object, from its first apply to the end of its delete. */
+export interface LiveObject extends Declaration {
+  uid: string;
+  created: { at: number; stamp: Stamp };
+  deletion?: { at: number; stamp: Stamp };
+  generation: number;
+  refreshes: number;
+  /** When the loop should next have run. Long past means that it was lost. */
+  dueAt: number;
+
+  // Only the loop writes the fields below.
+
+  observedGeneration: number;
+  ready: boolean;
+  /** The kind's own data. Undefined until the object has been prepared. */
+  memory?: unknown;
+  watches: ObjectRef[];
+  owners: ObjectRef[];
+  wait?: Wait;
+  pass?: Pass;
+  passCount: number;
+  pause?: Pause;
+  resources: OwnedResource[];
+  /** Cloud writes that may be on the wire, each with the time by which it must have ended. */
+  leases: Record<string, number>;
+  /** The last word from each service. */
+  reports: Record<string, Report>;
+  /** What watchers were last told. */
+  news?: string;
+  eventCount: number;
+}
+
+/** One run through the services. An edit, a delete, a refresh or a change in a relative starts a new one. */
+export interface Pass {
+  id: number;
+  /** The commands that it carries out; see `revisionOf`. */
+  revision: string;
+  /** A digest of what it took from other objects. */
+  inputs: string;
+  /** The steps that are done; see `checkpointOf`. */
+  checkpoints: string[];
+  /** Failed attempts at the current step. */
+  setbacks: number;
+  /** The current step asked not to be run again before this. */
+  notBefore?: number;
+  problem?: Problem;
+  end?: { state: "ready" } | { state: "failed"; reason: string };
+  /** When it began or ended. */
+  since: number;
+}
+
+export interface Pause {
+  cause: string;
+  /** The services whose pause hook has run. */
+  hooked: string[];
+  /** The hooks have run and no write is on the wire. */
+  stopped: boolean;
+}
+
+export interface Report {
+  state: Exclude<ServiceState, "pending">;
+  deleting: boolean;
+  message?: string;
+  since: number;
+}
+
+/** A cloud resource that the object has made, or was about to. A delete works from this list alone. */
+export interface OwnedResource {
+  id: string;
+  service: string;
+  /** False while only the intent is known: the call may never have been made, or been refused. */
+  made: boolean;
+  /** To be deleted: the manifest no longer asks for it, or the object is being deleted. */
+  unwanted?: true;
+  /** The resource whose creation makes this one. */
+  madeWith?: string;
+  /** The cloud's own mark, which a later resource of the same name would not have. */
+  fingerprint?: string;
+  /** A digest of what was last written but cannot be read back. */
+  writeOnlyDigest?: string;
+  /** The tags, and the other properties, that were last applied. Only these are ever removed. */
+  tags?: Record<string, string>;
+  properties?: unknown;
+  operation?: Operation;
+  /** The pass that last wrote it, and the pass that last found it as wanted. */
+  writtenIn?: number;
+  settledIn?: number;
+}
+
+/** Something that the cloud has accepted and not yet finished. */
+export interface Operation {
+  action: "create" | "update" | "delete";
+  /** Where to ask after it, and whether the answer is in the reply's body or its status. */
+  url: string;
+  answerIn: "body" | "status";
+  /** The pass that started it. */
+  pass: number;
+}
+
+export function refOf(manifest: Manifest): ObjectRef {
+  return { kind: manifest.kind, namespace: manifest.metadata.namespace, name: manifest.metadata.name };
+}
+
+/** Changes with every command that makes the current pass obsolete. Pause and resume are not among them. */
+export function revisionOf(live: LiveObject): string {
+  return live.deletion ? "delete" : `${live.generation}.${live.refreshes}`;
+}

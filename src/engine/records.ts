@@ -1,0 +1,102 @@
+import { randomUUID } from "node:crypto";
+import { subjectOf, type HistoryEntry, type ObjectRef } from "../protocol/objects.js";
+import type { Store } from "../store/store.js";
+import { Table } from "../store/table.js";
+import type { Clock } from "../time/clock.js";
+import type { Declaration, LiveObject, ObjectRecord } from "./record.js";
+import type { Stamp } from "./stamp.js";
+
+/** How long stamps, history and handled events are remembered: longer than any redelivery takes. */
+export const retentionMs = 7 * 24 * 60 * 60 * 1000;
+
+/** A create takes about twenty entries, and the whole record is rewritten at every step. */
+const historyLimit = 100;
+
+/** The records of all objects. */
+export class Records {
+  readonly #table: Table<ObjectRecord>;
+
+  constructor(
+    store: Store,
+    private readonly clock: Clock,
+  ) {
+    this.#table = new Table(store, "objects");
+  }
+
+  get(ref: ObjectRef): Promise<ObjectRecord | undefined> {
+    return this.#table.get(subjectOf(ref));
+  }
+
+  /** As `Table.update`. A name with no record gets a blank one, which is stored only if it is edited. */
+  update<Result>(
+    ref: ObjectRef,
+    change: (record: ObjectRecord) => Result | Promise<Result>,
+  ): Promise<Result> {
+    return this.#table.update(subjectOf(ref), async (slot) => {
+      const record = slot.value ?? blankRecord(ref);
+      const before = record.live ? undefined : JSON.stringify(record);
+      const result = await change(record);
+      if (record.live) {
+        delete record.expiresAt;
+        slot.value = record;
+      } else if (JSON.stringify(record) !== before) {
+        slot.value = { ...record, expiresAt: this.clock.now() + retentionMs };
+      }
+      return result;
+    });
+  }
+
+  /** In the order of `Kind/namespace/name`. */
+  async *scan(prefix?: string, after?: string): AsyncGenerator<ObjectRecord> {
+    for await (const [, record] of this.#table.scan(prefix, after)) yield record;
+  }
+
+  removeIfExpired(ref: ObjectRef): Promise<void> {
+    return this.#table.remove(subjectOf(ref), (record) => (record.expiresAt ?? Infinity) <= this.clock.now());
+  }
+}
+
+function blankRecord({ kind, namespace, name }: ObjectRef): ObjectRecord {
+  return {
+    ref: { kind, namespace, name },
+    stamps: {},
+    pausedByCommand: false,
+    history: [],
+    outbox: { events: [] },
+  };
+}
+
+/** Gives the record a new live object, with a `uid` of its own. */
+export function beginLife(
+  record: ObjectRecord,
+  declaration: Declaration,
+  stamp: Stamp,
+  now: number,
+): LiveObject {
+  record.live = {
+    manifest: declaration.manifest,
+    secretsKey: declaration.secretsKey,
+    uid: randomUUID(),
+    created: { at: now, stamp },
+    generation: 1,
+    refreshes: 0,
+    dueAt: now,
+    observedGeneration: 0,
+    ready: false,
+    watches: [],
+    owners: [],
+    passCount: 0,
+    resources: [],
+    leases: {},
+    reports: {},
+    eventCount: 0,
+  };
+  return record.live;
+}
+
+export type Happening = Omit<HistoryEntry, "at" | "generation">;
+
+export function addHistory(record: ObjectRecord, now: number, happening: Happening): void {
+  const entry = { at: new Date(now).toISOString(), generation: record.live?.generation ?? 0, ...happening };
+  record.history = [...record.history, entry].slice(-historyLimit);
+}

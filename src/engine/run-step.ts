@@ -1,0 +1,151 @@
+import type { Manifest } from "../manifests/index.js";
+import { subjectOf } from "../protocol/objects.js";
+import { backoffSeconds, soon } from "./backoff.js";
+import { after, kindOf, type Engine } from "./engine.js";
+import type { Failure, Kind, Outcome, Service, Subject } from "./kind.js";
+import { Interrupted, Ledger, mayProceed } from "./ledger.js";
+import { isLive, type LiveRecord } from "./links.js";
+import type { Crash, StepCall, StepResult } from "./orchestrator.js";
+import { failPass, report, showProblem } from "./pass.js";
+import type { Pass } from "./record.js";
+import { addHistory } from "./records.js";
+import { scrub } from "./scrub.js";
+import { checkpointOf } from "./steps.js";
+
+/** A cloud's message can hold a script's whole output, and it is stored several times over. */
+const longestMessage = 2000;
+
+const stopped: StepResult = { state: "stopped" };
+
+export function subjectFor(engine: Engine, { ref, live }: LiveRecord): Subject<Manifest, unknown> {
+  const { uid, manifest, memory, resources } = live;
+  return { ref, uid, manifest, memory, resources, secrets: engine.vault.of(ref, live) };
+}
+
+/** The body of every service's activity: runs the service if the record still asks for it, and stores the outcome. */
+export async function runStep(engine: Engine, service: Service, call: StepCall): Promise<StepResult> {
+  const record = await engine.records.get(call.ref);
+  if (!isLive(record, call.uid)) return stopped;
+
+  const kind = kindOf(engine, call.ref);
+  const scope = kind.scope(subjectFor(engine, record));
+  const ledger = new Ledger(engine, call, record);
+  const { action } = call.step;
+  try {
+    if (action === "pause") {
+      if (!record.live.pause) return stopped;
+      await service.pause?.(scope, ledger);
+      return await checkpointPauseHook(engine, call);
+    }
+
+    if (!(await mayProceed(engine, record, call))) return stopped;
+    const checkpoints = record.live.pass?.checkpoints ?? [];
+    if (checkpoints.includes(checkpointOf(action, service.name))) return { state: "done" };
+
+    const objection =
+      action === "reconcile" && checkpoints.length === 0 ? await check(kind, scope) : undefined;
+    if (objection) return await storeOutcome(engine, call, objection.service, objection.outcome);
+    return await storeOutcome(engine, call, service.name, await service[action](scope, ledger));
+  } catch (error) {
+    if (error instanceof Interrupted) return stopped;
+    throw error;
+  }
+}
+
+/** For a step whose activity threw on every attempt. */
+export function recordCrash(engine: Engine, crash: Crash): Promise<StepResult> {
+  // A pause must take hold even if a hook is broken.
+  if (crash.step.action === "pause") return checkpointPauseHook(engine, crash);
+  const advice = "Millwright will try again. If this stays, the app's log has the stack trace.";
+  const problem = { code: "CloudError", message: crash.message, advice } as const;
+  return storeOutcome(engine, crash, crash.step.service, { state: "failed", problem, retry: soon });
+}
+
+async function check(kind: Kind, scope: unknown): Promise<{ service: string; outcome: Outcome } | undefined> {
+  for (const service of kind.services) {
+    const outcome = await service.check?.(scope);
+    if (outcome?.state === "failed" || outcome?.state === "waiting")
+      return { service: service.name, outcome };
+  }
+  return undefined;
+}
+
+function checkpointPauseHook(engine: Engine, { ref, uid, step }: StepCall): Promise<StepResult> {
+  return engine.records.update(ref, (record) => {
+    if (!isLive(record, uid) || !record.live.pause) return stopped;
+    record.live.pause.hooked.push(step.service);
+    return { state: "done" };
+  });
+}
+
+function storeOutcome(
+  engine: Engine,
+  call: StepCall,
+  service: string,
+  outcome: Outcome,
+): Promise<StepResult> {
+  return engine.records.update(call.ref, async (record): Promise<StepResult> => {
+    if (!isLive(record, call.uid)) return stopped;
+    const { live } = record;
+    const { pass } = live;
+    if (pass?.id !== call.pass || pass.end) return stopped;
+
+    // Another run of this activity has finished the step, and knows better.
+    const checkpoint = checkpointOf(call.step.action, call.step.service);
+    if (pass.checkpoints.includes(checkpoint)) return { state: "done" };
+
+    const now = engine.clock.now();
+    const deleting = live.deletion !== undefined;
+    switch (outcome.state) {
+      case "done":
+      case "skipped":
+        pass.checkpoints.push(checkpoint);
+        Object.assign(pass, { setbacks: 0, notBefore: undefined, problem: undefined });
+        report(live, service, { state: outcome.state, deleting }, now);
+        live.dueAt = now;
+        return { state: "done" };
+      case "waiting": {
+        const reason = await presentable(engine, record, outcome.reason);
+        live.dueAt = pass.notBefore = after(engine, outcome.seconds);
+        delete pass.problem?.retryAt;
+        report(live, service, { state: "running", deleting, message: reason }, now);
+        return { state: "waiting", until: pass.notBefore, reason };
+      }
+      case "failed": {
+        const message = await presentable(engine, record, outcome.problem.message);
+        storeFailure(engine, record, pass, service, { ...outcome, problem: { ...outcome.problem, message } });
+        return stopped;
+      }
+    }
+  });
+}
+
+function storeFailure(
+  engine: Engine,
+  record: LiveRecord,
+  pass: Pass,
+  service: string,
+  failure: Failure,
+): void {
+  const retry = failure.retry ?? (record.live.deletion && soon);
+  if (!retry) {
+    failPass(engine, record, pass, failure, service);
+    engine.log.warn(`${subjectOf(record.ref)}: ${pass.problem?.message ?? ""}`);
+    return;
+  }
+
+  const { code, cloudCode, resource } = failure.problem;
+  const isRepeat = pass.problem?.code === code && pass.problem.cloudCode === cloudCode;
+  const message = showProblem(engine, record, pass, failure, service);
+  pass.notBefore = after(engine, backoffSeconds(retry, ++pass.setbacks));
+  if (pass.problem) pass.problem.retryAt = new Date(pass.notBefore).toISOString();
+  if (isRepeat) return;
+  addHistory(record, engine.clock.now(), { action: "Retrying", service, resource, message });
+  engine.log.warn(`${subjectOf(record.ref)}: ${message}`);
+}
+
+/** A cloud's words, fit to be stored and shown. */
+async function presentable(engine: Engine, { ref, live }: LiveRecord, message: string): Promise<string> {
+  const text = scrub(message, await engine.vault.of(ref, live).all());
+  return text.length > longestMessage ? `${text.slice(0, longestMessage)}...` : text;
+}

@@ -1,0 +1,45 @@
+import type { Kind, Service } from "./kind.js";
+import type { Step } from "./orchestrator.js";
+import type { LiveObject, Pass, Pause } from "./record.js";
+
+export function activityName(kind: Kind, service: Service): string {
+  return `${kind.schema.kind}_${service.name}`;
+}
+
+export function checkpointOf(action: Step["action"], service: string): string {
+  return `${action}:${service}`;
+}
+
+/**
+ * What is left of a pass. A delete is every service in reverse. Any other pass is every service in
+ * order and then, in reverse, the deletes of what an edit has left unwanted.
+ */
+export function remainingSteps(kind: Kind, live: LiveObject, pass: Pass): Step[] {
+  // An object that was never prepared has made nothing, and has no scope to run a service in.
+  if (live.memory === undefined) return [];
+
+  const deletes = stepsOf(kind, kind.services.toReversed(), "delete");
+  const hasUnwanted = ({ service }: Step): boolean =>
+    live.resources.some((resource) => resource.service === service && resource.unwanted);
+  const isLeft = ({ action, service }: Step): boolean =>
+    !pass.checkpoints.includes(checkpointOf(action, service));
+
+  if (live.deletion) return deletes.filter(isLeft);
+  const reconciles = stepsOf(kind, kind.services, "reconcile").filter(isLeft);
+  return reconciles.length > 0 ? reconciles : deletes.filter(hasUnwanted).filter(isLeft);
+}
+
+export function remainingPauseHooks(kind: Kind, live: LiveObject, pause: Pause): Step[] {
+  if (live.memory === undefined) return [];
+  const hooked = kind.services.filter((service) => service.pause !== undefined);
+  return stepsOf(kind, hooked, "pause").filter(({ service }) => !pause.hooked.includes(service));
+}
+
+function stepsOf(kind: Kind, services: readonly Service[], action: Step["action"]): Step[] {
+  return services.map((service, index) => ({
+    activity: activityName(kind, service),
+    service: service.name,
+    action,
+    position: `${index + 1} of ${services.length}`,
+  }));
+}

@@ -1,0 +1,61 @@
+import { subjectOf } from "../protocol/objects.js";
+import type { Engine } from "./engine.js";
+import { isLive, type LiveRecord } from "./links.js";
+import { instanceIdOf } from "./loops.js";
+import { Objects } from "./objects.js";
+import { deliverOutbox } from "./outbox.js";
+import type { ObjectRecord } from "./record.js";
+
+/** Longer than a busy task hub keeps a timer or a signal waiting. */
+const overdueAfterMs = 2 * 60 * 1000;
+
+/** The safety net: restarts lost loops, delivers what is left in outboxes, and clears away what has ended. */
+export async function sweep(engine: Engine): Promise<void> {
+  const { records, loops, log } = engine;
+  // Listed before the records are read: a loop that had ended by then and has no live record is over for good.
+  const finished = new Set(await loops.finishedIds());
+  const running = await loops.runningIds();
+  const liveUids = new Set<string>();
+  const errors: unknown[] = [];
+
+  for await (const record of records.scan()) {
+    if (isLive(record)) {
+      liveUids.add(record.live.uid);
+      finished.delete(instanceIdOf({ ref: record.ref, uid: record.live.uid }));
+    }
+    try {
+      await sweepRecord(engine, record, running);
+    } catch (error) {
+      log.warn(`The sweep could not attend to ${subjectOf(record.ref)}: ${String(error)}`);
+      errors.push(error);
+    }
+  }
+
+  for (const instanceId of finished) await loops.purge(instanceId);
+  await engine.links.prune(liveUids);
+  await engine.vault.discardStrays((ref) => records.get(ref));
+  if (errors.length > 0)
+    throw new AggregateError(errors, `The sweep could not attend to ${errors.length} objects`);
+}
+
+async function sweepRecord(
+  engine: Engine,
+  record: ObjectRecord,
+  running: ReadonlySet<string>,
+): Promise<void> {
+  if (isLive(record)) await reviveLoop(engine, record, running);
+  await deliverOutbox(engine, record);
+  if (record.expiresAt !== undefined) await engine.records.removeIfExpired(record.ref);
+}
+
+async function reviveLoop(engine: Engine, record: LiveRecord, running: ReadonlySet<string>): Promise<void> {
+  const { ref, live } = record;
+  const isLost = !running.has(instanceIdOf({ ref, uid: live.uid }));
+  const isOverdue = live.dueAt + overdueAfterMs < engine.clock.now();
+  if (!isLost && !isOverdue) return;
+
+  const dueAt = new Date(live.dueAt).toISOString();
+  if (isLost) engine.log.info(`Starting the loop of ${subjectOf(ref)}, which was not running`);
+  else engine.log.warn(`The loop of ${subjectOf(ref)} has been due since ${dueAt}; signalling it`);
+  await new Objects(engine).wake(record);
+}

@@ -1,0 +1,16 @@
+/** The environment variables through which a host configures the app. */
+export const settingNames = {
+  storeFile: "MILLWRIGHT_STORE_FILE",
+  secretKey: "MILLWRIGHT_SECRET_KEY",
+  serviceBus: "MILLWRIGHT_SERVICE_BUS",
+  simulator: "MILLWRIGHT_SIMULATOR",
+  speed: "MILLWRIGHT_SPEED",
+  defaultSubscriptionId: "AZURE_SUBSCRIPTION_ID",
+} as const;
+
+/** A simulator gets bootstrap data in the clear, so it must be on this machine. */
+export function isLoopbackUrl(text: string): boolean {
+  if (!URL.canParse(text)) return false;
+  const { protocol, hostname } = new URL(text);
+  return /^https?:$/.test(protocol) && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+}

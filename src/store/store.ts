@@ -1,0 +1,29 @@
+export interface Row {
+  key: string;
+  /** JSON text. */
+  value: string;
+  /** Changes with every write, and never comes back. */
+  version: string;
+}
+
+export interface Range {
+  prefix: string;
+  /** Start after this key. */
+  after?: string;
+  limit: number;
+}
+
+/**
+ * Rows in named tables, written one at a time and only on condition. That is all that Table Storage
+ * promises across partitions, so nothing above it may count on a transaction.
+ * A write that has resolved is durable, and every later read sees it.
+ */
+export interface Store {
+  get(table: string, key: string): Promise<Row | undefined>;
+  /** Answers false unless the row is at `version`. No version means that it must not exist. */
+  put(table: string, key: string, value: string, version: string | undefined): Promise<boolean>;
+  /** Answers false unless the row is at `version`. */
+  remove(table: string, key: string, version: string): Promise<boolean>;
+  /** In key order. Fewer rows than the limit means that there are no more. */
+  list(table: string, range: Range): Promise<Row[]>;
+}

@@ -1,0 +1,66 @@
+import type { Store } from "./store.js";
+
+/** A row's value while it is being changed. Leaving it undefined removes the row. */
+export interface Slot<Value> {
+  value: Value | undefined;
+}
+
+const pageSize = 200;
+
+/** Each conflict means that another writer got through, so this many in a row is a fault, not contention. */
+const maxConflicts = 200;
+
+/** One table of the store, typed, with the read-change-write loop that every writer needs. */
+export class Table<Value> {
+  constructor(
+    private readonly store: Store,
+    private readonly name: string,
+  ) {}
+
+  async get(key: string): Promise<Value | undefined> {
+    const row = await this.store.get(this.name, key);
+    return row && (JSON.parse(row.value) as Value);
+  }
+
+  /**
+   * Lets `change` edit the row, and writes the edit unless someone else wrote first. Then `change` runs
+   * again on their row, so it must be safe to repeat. An edit that changes nothing writes nothing.
+   */
+  async update<Result>(
+    key: string,
+    change: (slot: Slot<Value>) => Result | Promise<Result>,
+  ): Promise<Result> {
+    for (let conflicts = 0; conflicts < maxConflicts; conflicts++) {
+      const row = await this.store.get(this.name, key);
+      const slot = { value: row && (JSON.parse(row.value) as Value) };
+      const result = await change(slot);
+
+      const text = slot.value === undefined ? undefined : JSON.stringify(slot.value);
+      if (text === row?.value) return result;
+      if (text !== undefined && (await this.store.put(this.name, key, text, row?.version))) return result;
+      if (text === undefined && row && (await this.store.remove(this.name, key, row.version))) return result;
+    }
+    throw new Error(`Gave up writing ${key} in ${this.name} after ${maxConflicts} conflicts`);
+  }
+
+  /** Stores the value unless the key has one already, and answers with the one that is stored. */
+  keepFirst(key: string, create: () => Value): Promise<Value> {
+    return this.update(key, (slot) => (slot.value ??= create()));
+  }
+
+  /** Removes the row, if the condition holds of it at that moment. */
+  remove(key: string, condition: (value: Value) => boolean = () => true): Promise<void> {
+    return this.update(key, (slot) => {
+      if (slot.value !== undefined && condition(slot.value)) slot.value = undefined;
+    });
+  }
+
+  async *scan(prefix = "", after?: string): AsyncGenerator<[key: string, value: Value]> {
+    for (;;) {
+      const rows = await this.store.list(this.name, { prefix, after, limit: pageSize });
+      for (const row of rows) yield [row.key, JSON.parse(row.value) as Value];
+      if (rows.length < pageSize) return;
+      after = rows.at(-1)?.key;
+    }
+  }
+}
