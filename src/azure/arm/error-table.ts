@@ -1,0 +1,139 @@
+import { slowly, soon } from "../../engine/backoff.js";
+import type { Outcome, Retry } from "../../engine/kind.js";
+import type { ProblemCode } from "../../protocol/objects.js";
+import { ArmError } from "./arm-error.js";
+
+type Treatment =
+  /** Part of normal life in Azure: wait, and report no problem. */
+  | { busySeconds: number }
+  /** Without `retry`, it is final. */
+  | { code: ProblemCode; advice: string; retry?: Retry };
+
+type Rule = { matches: (error: ArmError) => boolean } & Treatment;
+
+const coded =
+  (pattern: RegExp) =>
+  (error: ArmError): boolean =>
+    error.codes.some((code) => pattern.test(code));
+
+/** Whoever is in the way may be gone in a moment, and a delete should then not sit out a long back-off. */
+const whileInUse: Retry = { firstSeconds: 10, longestSeconds: 120 };
+
+const azureFault: Treatment = {
+  code: "CloudError",
+  advice:
+    "Millwright will try again. If this stays, check Azure's status, and quote the request ID to support.",
+  retry: soon,
+};
+
+/** The first rule that matches decides. */
+const rules: Rule[] = [
+  // Network answers 429 for a busy resource too, so these come before throttling.
+  {
+    matches: coded(/^(RetryableError|AnotherOperationInProgress|ReferencedResourceNotProvisioned)$/),
+    busySeconds: 5,
+  },
+  { matches: coded(/^(Canceled|OperationPreempted|PreconditionFailed)$/), busySeconds: 5 },
+  // A new identity takes a median of 39 s to reach the role service.
+  { matches: coded(/^PrincipalNotFound$/), busySeconds: 10 },
+  // A NIC stays reserved for 180 s after a VM create, even a refused one.
+  { matches: coded(/^NicReservedForAnotherVm$/), busySeconds: 20 },
+  {
+    matches: (error) => error.status === 429,
+    code: "Throttled",
+    advice: "Azure is limiting this subscription's requests. Millwright waits as long as it asks.",
+    retry: soon,
+  },
+  {
+    // The code for a lack of cores is shared with other refusals, so only the message tells.
+    matches: (error) =>
+      coded(/Quota|LimitReached$|LimitExceeded$/)(error) ||
+      (error.code === "OperationNotAllowed" && /quota/i.test(error.message)),
+    code: "QuotaExceeded",
+    advice: "Ask for more quota, free some, or choose another vmSize.",
+    retry: slowly,
+  },
+  {
+    matches: coded(/^SkuNotAvailable$|Allocation(Failed|Request)$|^SubnetIsFull$/),
+    code: "NoCapacity",
+    advice: "There is no room for this at present. Wait, or choose another size, zone or subnet.",
+    retry: slowly,
+  },
+  {
+    matches: coded(/^RequestDisallowedByPolicy$/),
+    code: "PolicyDenied",
+    advice: "Change the manifest to meet the policy, or get an exemption and then refresh.",
+  },
+  {
+    matches: (error) =>
+      error.status === 401 || error.status === 403 || coded(/Authentication|^Credential/)(error),
+    code: "Forbidden",
+    advice:
+      "Give Millwright's identity the right that the message names. A new grant can take ten minutes to work.",
+    retry: slowly,
+  },
+  {
+    matches: (error) =>
+      coded(/InUse|CannotBeDeleted$|^CannotDelete|^ScopeLocked$/)(error) ||
+      (error.code === "OperationNotAllowed" && /attached|contain/i.test(error.message)),
+    code: "InUse",
+    advice: "Remove what the message names. Millwright goes on once it is gone.",
+    retry: whileInUse,
+  },
+  {
+    matches: coded(/^VMExtension/),
+    code: "ExtensionFailed",
+    advice:
+      "The VM exists, but an extension failed in it. Correct the extension and apply, or refresh to run it again.",
+  },
+  // These may yet succeed, which the next attempt will see.
+  { matches: coded(/^(OSProvisioningTimedOut|VMStartTimedOut)$/), ...azureFault, retry: slowly },
+  { matches: (error) => error.outcome !== "failed" && !error.isDefinite, ...azureFault },
+  {
+    matches: coded(/^(ResourceGroupNotFound|ParentResourceNotFound|InvalidResourceReference)$/),
+    code: "Missing",
+    advice: "Something that this resource refers to is gone. Refresh its cluster, or put it back.",
+    retry: slowly,
+  },
+  {
+    matches: (error) => error.status === 409 && /^(Conflict|OperationNotAllowed)$/.test(error.code ?? ""),
+    ...azureFault,
+  },
+  {
+    matches: (error) => error.outcome === "refused" || coded(/^(Invalid|BadRequest)|ImageNotFound$/)(error),
+    code: "InvalidConfiguration",
+    advice:
+      "Correct the manifest. If the field is one that cannot change, delete the object and apply it again.",
+  },
+];
+
+/** What the loop should do about an error. `doing` is such as "create NIC web-nic". */
+export function outcomeOf(error: ArmError, doing: string, resource?: string): Outcome {
+  const treatment = rules.find(({ matches }) => matches(error)) ?? azureFault;
+  if ("busySeconds" in treatment) {
+    const seconds = error.retryAfterSeconds ?? treatment.busySeconds * (1 + Math.random());
+    return { state: "waiting", reason: `Azure is not ready to ${doing} (${error.code ?? "busy"})`, seconds };
+  }
+
+  const { code, advice, retry } = treatment;
+  const message = `could not ${doing}: ${error.message}`;
+  return {
+    state: "failed",
+    problem: { code, message, advice, resource, cloudCode: error.code, requestId: error.requestId },
+    retry: retry && { ...retry, atLeastSeconds: error.retryAfterSeconds },
+  };
+}
+
+/** Runs work that calls Azure, and turns Azure's errors into outcomes. Any other error is a crash. */
+export async function attempt(
+  doing: string,
+  resource: string | undefined,
+  work: () => Promise<Outcome>,
+): Promise<Outcome> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof ArmError) return outcomeOf(error, doing, resource);
+    throw error;
+  }
+}

@@ -1,0 +1,150 @@
+import type { NetworkStatus } from "../../protocol/objects.js";
+import { loadBalancer, publicIPAddress } from "../resources/network.js";
+import { networkId } from "../resources/resource-type.js";
+import type { LoadBalancerSpec } from "./schema/index.js";
+import type { ClusterFacts } from "./scope.js";
+import { isIPv6, subnetLayout } from "./subnet-layout.js";
+
+export type Frontend =
+  | { name: string; publicIP: { id: string; dnsName?: string }; privateIP?: undefined }
+  | { name: string; publicIP?: undefined; privateIP: string };
+
+/** A load balancer with its defaults filled in. */
+export interface BalancerLayout {
+  role: NetworkStatus["loadBalancers"][number]["role"];
+  type: "Public" | "Internal";
+  id: string;
+  pool: string;
+  frontends: [Frontend, ...Frontend[]];
+  idleTimeoutInMinutes: number;
+  /** Undefined leaves the choice to the resource: every zone for a public IP, none for a private frontend. */
+  zones?: string[];
+}
+
+const dnsSuffixes = {
+  AzurePublicCloud: "cloudapp.azure.com",
+  AzureUSGovernmentCloud: "cloudapp.usgovcloudapi.net",
+  AzureChinaCloud: "cloudapp.chinacloudapi.cn",
+};
+
+/** The API server's balancer comes first. */
+export function balancerLayout(cluster: ClusterFacts): BalancerLayout[] {
+  const { name, spec, memory } = cluster;
+  const { apiServerLB, nodeOutboundLB, controlPlaneOutboundLB } = spec.networkSpec;
+  const layout = spec.controlPlaneEnabled ? apiServerBalancers(cluster, apiServerLB ?? {}) : [];
+
+  // A node with an IPv6 address can have no NAT gateway, so a public cluster gives it this way out.
+  const hasIPv6Nodes = subnetLayout(name, spec, false).some(
+    ({ role, cidrBlocks }) => role !== "control-plane" && cidrBlocks.some(isIPv6),
+  );
+  if (nodeOutboundLB ?? (hasIPv6Nodes && memory.network?.managed && apiServerLB?.type !== "Internal")) {
+    layout.push(
+      outboundBalancer(cluster, "nodeOutbound", nodeOutboundLB ?? {}, name, `pip-${name}-node-outbound`),
+    );
+  }
+  if (controlPlaneOutboundLB && spec.controlPlaneEnabled) {
+    const ipName = `pip-${name}-controlplane-outbound`;
+    layout.push(
+      outboundBalancer(
+        cluster,
+        "controlPlaneOutbound",
+        controlPlaneOutboundLB,
+        `${name}-outbound-lb`,
+        ipName,
+      ),
+    );
+  }
+  return layout;
+}
+
+function apiServerBalancers(cluster: ClusterFacts, declared: LoadBalancerSpec): BalancerLayout[] {
+  const { type = "Public", frontendIPs = [] } = declared;
+  const name = declared.name ?? `${cluster.name}-${type.toLowerCase()}-lb`;
+  const pool = declared.backendPool?.name ?? `${name}-backendPool`;
+  const inside = frontendIPs.find(({ privateIP }) => privateIP !== undefined);
+  const privateFrontend = {
+    name: inside?.name ?? `${name}-frontEnd`,
+    privateIP: inside?.privateIP ?? "10.0.0.100",
+  };
+  if (type === "Internal") {
+    return [
+      { ...basics(cluster, declared, name), role: "apiserver", type, pool, frontends: [privateFrontend] },
+    ];
+  }
+
+  const outside = frontendIPs.find(({ publicIP }) => publicIP !== undefined);
+  const ipName = outside?.publicIP?.name ?? `pip-${cluster.name}-apiserver`;
+  const publicIP = {
+    id: networkId(cluster.group, publicIPAddress, ipName),
+    dnsName: outside?.publicIP?.dnsName ?? defaultDnsName(cluster, ipName),
+  };
+  const frontend = { name: outside?.name ?? `${name}-frontEnd`, publicIP };
+  const layout: BalancerLayout[] = [
+    { ...basics(cluster, declared, name), role: "apiserver", type, pool, frontends: [frontend] },
+  ];
+  if (inside) {
+    const internal = basics(cluster, declared, `${name}-internal`);
+    layout.push({
+      ...internal,
+      role: "apiserver-internal",
+      type: "Internal",
+      pool: `${pool}-internal`,
+      frontends: [privateFrontend],
+    });
+  }
+  return layout;
+}
+
+function outboundBalancer(
+  cluster: ClusterFacts,
+  role: BalancerLayout["role"],
+  declared: LoadBalancerSpec,
+  defaultName: string,
+  ipName: string,
+): BalancerLayout {
+  const { name = defaultName, frontendIPsCount: count = 1 } = declared;
+  const frontend = (number: number): Frontend => {
+    const suffix = count > 1 ? `-${number}` : "";
+    return {
+      name: `${name}-frontEnd${suffix}`,
+      publicIP: { id: networkId(cluster.group, publicIPAddress, ipName + suffix) },
+    };
+  };
+  return {
+    ...basics(cluster, declared, name),
+    role,
+    type: "Public",
+    pool: declared.backendPool?.name ?? `${name}-outboundBackendPool`,
+    frontends: [frontend(1), ...Array.from({ length: count - 1 }, (_, index) => frontend(index + 2))],
+  };
+}
+
+function basics(
+  cluster: ClusterFacts,
+  { idleTimeoutInMinutes = 4, availabilityZones }: LoadBalancerSpec,
+  name: string,
+): Pick<BalancerLayout, "id" | "idleTimeoutInMinutes" | "zones"> {
+  const zones = availabilityZones?.length ? availabilityZones : undefined;
+  return { id: networkId(cluster.group, loadBalancer, name), idleTimeoutInMinutes, zones };
+}
+
+export function frontendId({ id }: BalancerLayout, { name }: Frontend): string {
+  return `${id}/frontendIPConfigurations/${name}`;
+}
+
+export function poolId({ id, pool }: Pick<BalancerLayout, "id" | "pool">): string {
+  return `${id}/backendAddressPools/${pool}`;
+}
+
+/** A DNS label must be unique in its region, which the hash sees to. It is the name that CAPZ would choose. */
+function defaultDnsName({ spec, memory }: ClusterFacts, ipName: string): string {
+  const hash = fnv1a(`${memory.account.subscriptionId}/${spec.resourceGroup}/${ipName}`).toString(16);
+  const label = `${memory.clusterName.replaceAll(".", "-")}-${hash}`;
+  return `${label}.${spec.location}.${dnsSuffixes[spec.azureEnvironment]}`.toLowerCase();
+}
+
+function fnv1a(text: string): number {
+  let hash = 0x811c9dc5;
+  for (const byte of Buffer.from(text)) hash = Math.imul(hash ^ byte, 0x01000193);
+  return hash >>> 0;
+}

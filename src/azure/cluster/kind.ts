@@ -1,0 +1,79 @@
+import { invalid, type Kind, type Preparation, type Relatives, type Subject } from "../../engine/kind.js";
+import { clusterSchema } from "../../fleet/schema/index.js";
+import type { AzureDependencies } from "../dependencies.js";
+import { azureClusterIdentitySchema } from "../identity/schema.js";
+import { azureClusterSchema, type AzureCluster } from "./schema/index.js";
+import { clusterScope, type ClusterMemory, type ClusterScope } from "./scope.js";
+import { failureDomains } from "./services/failure-domains.js";
+import { loadBalancers } from "./services/load-balancers.js";
+import { publicIPs } from "./services/public-ips.js";
+import { resourceGroups } from "./services/resource-groups.js";
+import { securityGroups } from "./services/security-groups.js";
+import { subnets } from "./services/subnets.js";
+import { virtualNetworks } from "./services/virtual-networks.js";
+import { clusterObservations, completeCluster } from "./status.js";
+
+const clusterServices = [
+  failureDomains,
+  resourceGroups,
+  virtualNetworks,
+  securityGroups,
+  publicIPs,
+  subnets,
+  loadBalancers,
+];
+
+const defaultApiServerPort = 6443;
+
+export function azureClusterKind(azure: AzureDependencies): Kind<AzureCluster, ClusterMemory, ClusterScope> {
+  return {
+    schema: azureClusterSchema,
+    services: clusterServices,
+    prepare: (subject, relatives) => prepareCluster(azure, subject, relatives),
+    scope: ({ manifest, memory }) => clusterScope(manifest, memory, azure.clients.of(memory.account)),
+    complete: completeCluster,
+    observations: ({ manifest, memory }) => clusterObservations(manifest, memory),
+  };
+}
+
+async function prepareCluster(
+  { clients: { access }, installation }: AzureDependencies,
+  { ref, uid, manifest: { spec }, memory }: Subject<AzureCluster, ClusterMemory | undefined>,
+  relatives: Relatives,
+): Promise<Preparation<ClusterMemory>> {
+  const cluster = await relatives.claimant(clusterSchema);
+
+  let identity: string | undefined;
+  if (spec.identityRef) {
+    const { name, namespace = ref.namespace } = spec.identityRef;
+    identity = `${namespace}/${name}`;
+    if (!(await relatives.get(azureClusterIdentitySchema, name, namespace))) {
+      const message = `Waiting for AzureClusterIdentity/${identity}, which does not exist`;
+      return { state: "waiting", wait: { reason: "WaitingForIdentity", message } };
+    }
+  }
+
+  // What has been made stays in its subscription, even if the app's default changes.
+  const subscriptionId =
+    memory?.account.subscriptionId ?? spec.subscriptionID ?? access.defaultSubscriptionId;
+  if (subscriptionId === undefined) {
+    const advice =
+      "Set AZURE_SUBSCRIPTION_ID for the app and refresh, or apply the cluster anew with spec.subscriptionID.";
+    return { state: "failed", failure: invalid("The cluster names no subscription", advice) };
+  }
+  const account = { subscriptionId, environment: spec.azureEnvironment, identity };
+  const objection = access.objectionTo(account);
+  if (objection !== undefined)
+    return { state: "failed", failure: invalid(objection, "Remove spec.identityRef.") };
+
+  const inputs = {
+    clusterName: cluster?.ref.name ?? ref.name,
+    apiServerPort: cluster?.manifest.spec.clusterNetwork?.apiServerPort ?? defaultApiServerPort,
+  };
+  const owner = memory?.owner ?? (await installation.ownerMark(uid));
+  return {
+    state: "prepared",
+    memory: { ...memory, ...inputs, account, owner },
+    inputs: [inputs, cluster?.refreshes ?? 0],
+  };
+}

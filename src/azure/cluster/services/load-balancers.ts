@@ -1,0 +1,114 @@
+import type { FrontendIPConfiguration, LoadBalancer } from "@azure/arm-network";
+import { invalid, type Service } from "../../../engine/kind.js";
+import type { Wanted } from "../../resources/converge.js";
+import { loadBalancer, subnet } from "../../resources/network.js";
+import { resourceService } from "../../resources/resource-service.js";
+import { childId } from "../../resources/resource-type.js";
+import {
+  balancerLayout,
+  frontendId,
+  poolId,
+  type BalancerLayout,
+  type Frontend,
+} from "../balancer-layout.js";
+import { tagsOf, type ClusterMemory, type ClusterScope } from "../scope.js";
+import { subnetLayout, subnetsServing } from "../subnet-layout.js";
+
+const probeName = "HTTPSProbe";
+
+const balancers = resourceService<ClusterScope, ClusterMemory>({
+  name: "loadBalancers",
+  condition: "LoadBalancersReady",
+
+  wanted: (cluster) =>
+    balancerLayout(cluster).map((layout): Wanted<LoadBalancer> => {
+      const { location, extendedLocation } = cluster.spec;
+      const tags = tagsOf(cluster, { role: layout.role });
+      const kept = partsOf(cluster, layout);
+      const body = { location, extendedLocation, tags, sku: { name: "Standard" }, ...kept };
+      return { type: loadBalancer, id: layout.id, body: () => body, kept, keptTags: tags };
+    }),
+});
+
+export const loadBalancers: Service<ClusterScope, ClusterMemory> = {
+  ...balancers,
+
+  reconcile(cluster, ledger) {
+    const isHomeless =
+      balancerLayout(cluster).some(({ type }) => type === "Internal") && !controlPlaneSubnet(cluster);
+    if (!isHomeless) return balancers.reconcile(cluster, ledger);
+    const advice = "Declare a subnet whose role is control-plane or cluster.";
+    return Promise.resolve(invalid("the internal load balancer has no subnet", advice));
+  },
+};
+
+function controlPlaneSubnet({ name, spec, memory, vnet }: ClusterScope): string | undefined {
+  const [home] = subnetsServing(subnetLayout(name, spec, memory.network?.managed ?? false), "control-plane");
+  return home && childId(vnet, subnet, home.name);
+}
+
+function partsOf(cluster: ClusterScope, layout: BalancerLayout): LoadBalancer {
+  const outbound = {
+    name: "OutboundNATAllProtocols",
+    protocol: "All",
+    idleTimeoutInMinutes: layout.idleTimeoutInMinutes,
+    frontendIPConfigurations: layout.frontends.map((frontend) => ({ id: frontendId(layout, frontend) })),
+    backendAddressPool: { id: poolId(layout) },
+  };
+  return {
+    frontendIPConfigurations: layout.frontends.map((frontend) => frontendOf(cluster, layout, frontend)),
+    backendAddressPools: [{ name: layout.pool }],
+    outboundRules: layout.type === "Public" ? [outbound] : undefined,
+    ...(layout.role.startsWith("apiserver") && apiServerRules(cluster, layout)),
+  };
+}
+
+function frontendOf(
+  cluster: ClusterScope,
+  { zones }: BalancerLayout,
+  frontend: Frontend,
+): FrontendIPConfiguration {
+  const { name, publicIP, privateIP } = frontend;
+  if (publicIP) return { name, publicIPAddress: { id: publicIP.id } };
+  const subnet = { id: controlPlaneSubnet(cluster) };
+  return { name, subnet, zones, privateIPAddress: privateIP, privateIPAllocationMethod: "Static" };
+}
+
+function apiServerRules({ spec, memory }: ClusterScope, layout: BalancerLayout): LoadBalancer {
+  const { apiServerPort } = memory;
+  const ports = [
+    {
+      name: "LBRuleHTTPS",
+      frontendPort: spec.controlPlaneEndpoint?.port ?? apiServerPort,
+      backendPort: apiServerPort,
+    },
+    ...(spec.networkSpec.additionalAPIServerLBPorts ?? []).map(({ name, port }) => ({
+      name,
+      frontendPort: port,
+      backendPort: port,
+    })),
+  ];
+  return {
+    probes: [
+      {
+        name: probeName,
+        protocol: "Https",
+        port: apiServerPort,
+        requestPath: "/readyz",
+        intervalInSeconds: 15,
+        probeThreshold: 1,
+      },
+    ],
+    loadBalancingRules: ports.map((rule) => ({
+      ...rule,
+      protocol: "Tcp",
+      idleTimeoutInMinutes: layout.idleTimeoutInMinutes,
+      enableFloatingIP: false,
+      // The outbound rule does that, and Azure allows only one of them to.
+      disableOutboundSnat: true,
+      frontendIPConfiguration: { id: frontendId(layout, layout.frontends[0]) },
+      backendAddressPool: { id: poolId(layout) },
+      probe: { id: `${layout.id}/probes/${probeName}` },
+    })),
+  };
+}

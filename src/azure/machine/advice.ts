@@ -1,0 +1,44 @@
+import type { FindManifest } from "../../engine/kind.js";
+import { clusterSchema } from "../../fleet/schema/index.js";
+import { annotations, isControlPlane, labels, secretSchema, type Remark } from "../../manifests/index.js";
+import { azureClusterSchema } from "../cluster/schema/index.js";
+import { subnetLayout, subnetsServing } from "../cluster/subnet-layout.js";
+import type { AzureMachine } from "./schema/index.js";
+
+/** The warnings that need a look at the machine's Secret and cluster. */
+export async function adviseOnMachine(machine: AzureMachine, find: FindManifest): Promise<Remark[]> {
+  const remarks: Remark[] = [];
+  const secret = machine.metadata.annotations?.[annotations.bootstrapSecret];
+  if (secret !== undefined && !(await find(secretSchema, secret))) {
+    const path = ["metadata", "annotations", annotations.bootstrapSecret];
+    remarks.push({ path, message: `needs Secret ${secret}, which is missing; a new VM waits for it` });
+  }
+  if (machine.spec.allocatePublicIP && !isControlPlane(machine) && !(await hasInboundRule(machine, find))) {
+    const message =
+      "makes a public IP, but no inbound rule is declared for the subnet, and without one nothing can reach it";
+    remarks.push({ path: ["spec", "allocatePublicIP"], message });
+  }
+  return remarks;
+}
+
+async function hasInboundRule({ metadata, spec }: AzureMachine, find: FindManifest): Promise<boolean> {
+  const clusterName = metadata.labels?.[labels.clusterName];
+  if (clusterName === undefined) return false;
+  const name = (await find(clusterSchema, clusterName))?.spec.infrastructureRef?.name ?? clusterName;
+  const cluster = await find(azureClusterSchema, name);
+  if (!cluster) return false;
+
+  const layout = subnetLayout(name, cluster.spec, true);
+  const subnetName = spec.networkInterfaces[0]?.subnetName;
+  const [home] =
+    subnetName === undefined
+      ? subnetsServing(layout, "node")
+      : layout.filter((subnet) => subnet.name === subnetName);
+  const hasDefaultRules = home !== undefined && home.role !== "node" && cluster.spec.controlPlaneEnabled;
+  const rules = layout
+    .filter(({ securityGroupName }) => securityGroupName === home?.securityGroupName)
+    .flatMap(({ declared }) => declared.securityGroup?.securityRules ?? []);
+  return (
+    hasDefaultRules || rules.some(({ direction, action }) => direction !== "Outbound" && action !== "Deny")
+  );
+}

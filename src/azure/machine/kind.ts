@@ -1,0 +1,60 @@
+import type { Kind } from "../../engine/kind.js";
+import { clusterSchema } from "../../fleet/schema/index.js";
+import { labels } from "../../manifests/index.js";
+import type { AzureDependencies } from "../dependencies.js";
+import { adviseOnMachine } from "./advice.js";
+import type { MachineMemory } from "./memory.js";
+import { prepareMachine } from "./prepare.js";
+import { azureMachineSchema, type AzureMachine } from "./schema/index.js";
+import { machineFacts, type MachineScope } from "./scope.js";
+import { availabilitySets } from "./services/availability-sets.js";
+import { disks } from "./services/disks.js";
+import { inboundNatRules } from "./services/inbound-nat-rules.js";
+import { networkInterfaces } from "./services/network-interfaces.js";
+import { publicIPs } from "./services/public-ips.js";
+import { roleAssignments } from "./services/role-assignments.js";
+import { tags } from "./services/tags.js";
+import { virtualMachines } from "./services/virtual-machines.js";
+import { vmExtensions } from "./services/vm-extensions.js";
+import { completeMachine, machineObservations } from "./status.js";
+
+const machineServices = [
+  publicIPs,
+  inboundNatRules,
+  networkInterfaces,
+  availabilitySets,
+  disks,
+  virtualMachines,
+  roleAssignments,
+  vmExtensions,
+  tags,
+];
+
+export function azureMachineKind(azure: AzureDependencies): Kind<AzureMachine, MachineMemory, MachineScope> {
+  return {
+    schema: azureMachineSchema,
+    services: machineServices,
+
+    references({ metadata }) {
+      const name = metadata.labels?.[labels.clusterName];
+      return {
+        owners: name === undefined ? [] : [{ kind: clusterSchema.kind, namespace: metadata.namespace, name }],
+      };
+    },
+
+    advise: adviseOnMachine,
+    prepare: (subject, relatives) => prepareMachine(azure, subject, relatives),
+
+    scope: ({ uid, manifest, memory, secrets }) => ({
+      ...machineFacts(manifest, memory),
+      uid,
+      secrets,
+      claims: azure.claims,
+      arm: azure.clients.of(memory.placement.account),
+    }),
+
+    complete: completeMachine,
+    observations: ({ manifest, memory, resources }, phase) =>
+      machineObservations(machineFacts(manifest, memory), resources, phase),
+  };
+}

@@ -1,0 +1,62 @@
+import type { NetworkStatus, Observations } from "../../protocol/objects.js";
+import type { Account } from "../arm/access.js";
+import type { Tags } from "../resources/resource-type.js";
+
+export type Role = "control-plane" | "node";
+
+/** Where a machine lives and what it is called. Decided once, before its first resource is made. */
+export interface Placement {
+  account: Account;
+  /** The owner marks of the machine, and of its cluster, which owns what machines share. */
+  owner: string;
+  clusterOwner: string;
+  clusterName: string;
+  /** The name of the AzureCluster. */
+  infrastructureName: string;
+  /** The ID of the resource group. */
+  group: string;
+  location: string;
+  extendedLocation?: { name: string; type: string };
+  zones: string[];
+  vmName: string;
+  role: Role;
+  ipv6: boolean;
+  /** One for each entry of `networkInterfaces`. */
+  subnets: { name: string; id: string }[];
+  /** The IDs of the backend pools that the first NIC joins. */
+  pools: string[];
+  /** The balancer that forwards SSH to a control-plane machine. */
+  sshBalancer?: NetworkStatus["loadBalancers"][number];
+}
+
+/** What the VM is created with, beyond its spec. It follows the manifests until the VM exists. */
+export interface Launch {
+  zone?: string;
+  /** The ID of the availability set. */
+  availabilitySet?: string;
+  kubernetesVersion?: string;
+  /** The year of the default Windows image. */
+  windowsServer?: string;
+  adminUser: string;
+  /** The name under which the bootstrap data is kept. */
+  bootstrapData?: string;
+}
+
+export interface MachineMemory {
+  placement: Placement;
+  launch: Launch;
+  clusterTags: Tags;
+  /** Chosen once for a spec that leaves them out. */
+  generatedSshKey?: string;
+  roleAssignmentName?: string;
+
+  // The services learn the rest.
+
+  publicIP?: string;
+  sshPort?: number;
+  /** By the name of the NIC. */
+  ipConfigurations?: Record<string, { address: string; isPublic: boolean }[]>;
+  /** Set once the VM has been seen in working order. */
+  vm?: { size?: string; powerState?: Observations["powerState"]; principalId?: string };
+  lastAppliedTags?: Tags;
+}

@@ -1,0 +1,107 @@
+import { invalid, type Failure, type Relative } from "../../engine/kind.js";
+import type { NetworkStatus } from "../../protocol/objects.js";
+import { poolId } from "../cluster/balancer-layout.js";
+import type { AzureCluster } from "../cluster/schema/index.js";
+import type { ClusterMemory } from "../cluster/scope.js";
+import { subnetsServing } from "../cluster/subnet-layout.js";
+import { loadBalancer, subnet } from "../resources/network.js";
+import { childId, groupId, networkId, placeOf } from "../resources/resource-type.js";
+import type { Placement, Role } from "./memory.js";
+import type { AzureMachine } from "./schema/index.js";
+import { isLegacy } from "./scope.js";
+
+type Subnet = NetworkStatus["subnets"][number];
+
+/** Fits a machine into its cluster, which must be ready. */
+export function place(
+  machine: AzureMachine,
+  { role, owner, clusterName }: Pick<Placement, "role" | "owner" | "clusterName">,
+  cluster: Relative<AzureCluster, ClusterMemory>,
+): Placement | Failure {
+  const { manifest, memory, status } = cluster;
+  const { network } = status;
+  if (!memory || !network) throw new Error(`AzureCluster ${cluster.ref.name} is ready but has no network`);
+
+  const subnets: Subnet[] = [];
+  for (const { subnetName } of machine.spec.networkInterfaces) {
+    const choice = subnetName === undefined ? defaultSubnet(network, role) : namedSubnet(network, subnetName);
+    if ("problem" in choice) return choice;
+    subnets.push(choice);
+  }
+
+  const group = groupId(memory.account.subscriptionId, manifest.spec.resourceGroup);
+  const apiServer = network.loadBalancers.find((balancer) => balancer.role === "apiserver");
+  const hasSshRule = !isLegacy(machine) || placeOf(apiServer?.id ?? "").name === `${clusterName}-public-lb`;
+  const hasOwnWayOut = machine.spec.allocatePublicIP || subnets[0]?.natGateway === true;
+  return {
+    account: memory.account,
+    owner,
+    clusterOwner: memory.owner,
+    clusterName,
+    infrastructureName: cluster.ref.name,
+    group,
+    location: manifest.spec.location,
+    extendedLocation: manifest.spec.extendedLocation,
+    zones: memory.zones ?? [],
+    vmName: vmNameOf(machine),
+    role,
+    ipv6: network.ipv6,
+    subnets: subnets.map(({ name, id }) => ({ name, id })),
+    pools: isLegacy(machine)
+      ? legacyPools(group, clusterName, role, network)
+      : pools(network, role, hasOwnWayOut),
+    sshBalancer: role === "control-plane" && hasSshRule ? apiServer : undefined,
+  };
+}
+
+const longestWindowsName = 15;
+
+function vmNameOf(machine: AzureMachine): string {
+  const { metadata, spec } = machine;
+  if (isLegacy(machine)) return metadata.name;
+  if (spec.providerID !== undefined) return placeOf(spec.providerID).name;
+  if (spec.osDisk.osType !== "Windows" || metadata.name.length <= longestWindowsName) return metadata.name;
+  return `${metadata.name.slice(0, 9).replace(/-$/, "")}-${metadata.name.slice(-5)}`;
+}
+
+function defaultSubnet({ subnets }: NetworkStatus, role: Role): Subnet | Failure {
+  const [only, ...others] = subnetsServing(subnets, role);
+  if (!only) {
+    const advice = `Declare a subnet with the role ${role} in the AzureCluster.`;
+    return invalid(`the cluster has no subnet for a ${role} machine`, advice);
+  }
+  if (others.length === 0) return only;
+  const names = [only, ...others].map(({ name }) => name).join(", ");
+  return invalid(
+    `the cluster has several subnets for a ${role} machine: ${names}`,
+    "Set spec.networkInterfaces[0].subnetName.",
+  );
+}
+
+function namedSubnet({ id, managed, subnets }: NetworkStatus, wanted: string): Subnet | Failure {
+  const declared = subnets.find(({ name }) => name.toLowerCase() === wanted.toLowerCase());
+  if (declared) return declared;
+  // A network that Millwright found may have subnets that the cluster does not declare.
+  if (!managed) return { name: wanted, role: "node", id: childId(id, subnet, wanted), natGateway: false };
+  const names = subnets.map(({ name }) => name).join(", ");
+  const advice =
+    "Add that subnet to the AzureCluster, or delete the machine and apply it with another subnetName.";
+  return invalid(`the cluster has no subnet ${wanted}, only ${names}`, advice);
+}
+
+function pools({ loadBalancers }: NetworkStatus, role: Role, hasOwnWayOut: boolean): string[] {
+  if (role === "node" && hasOwnWayOut) return [];
+  const isForNodes = role === "node";
+  return loadBalancers
+    .filter((balancer) => (balancer.role === "nodeOutbound") === isForNodes)
+    .map(({ poolId }) => poolId);
+}
+
+/** v1alpha3 computes these names rather than reading them from the cluster, so the pools may not exist. */
+function legacyPools(group: string, cluster: string, role: Role, { ipv6 }: NetworkStatus): string[] {
+  const pool = (balancer: string, suffix: string): string =>
+    poolId({ id: networkId(group, loadBalancer, balancer), pool: `${balancer}-${suffix}` });
+  if (role === "node") return [pool(cluster, "outboundBackendPool")];
+  const balancers = ipv6 ? [`${cluster}-public-lb`] : [`${cluster}-public-lb`, `${cluster}-internal-lb`];
+  return balancers.map((balancer) => pool(balancer, "backendPool"));
+}

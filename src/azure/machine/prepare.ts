@@ -1,0 +1,137 @@
+import { randomUUID } from "node:crypto";
+import { invalid, type Preparation, type Relative, type Relatives, type Subject } from "../../engine/kind.js";
+import { findResource } from "../../engine/ledger.js";
+import { bootstrapSecretOf } from "../../fleet/bootstrap.js";
+import { clusterSchema, machineSchema, type Machine } from "../../fleet/schema/index.js";
+import { annotations, isControlPlane, labels, secretSchema } from "../../manifests/index.js";
+import { azureClusterSchema, type AzureCluster } from "../cluster/schema/index.js";
+import type { ClusterMemory } from "../cluster/scope.js";
+import type { AzureDependencies } from "../dependencies.js";
+import { launchOf } from "./launch.js";
+import type { MachineMemory } from "./memory.js";
+import { place } from "./placement.js";
+import type { AzureMachine } from "./schema/index.js";
+import { vmIdOf } from "./scope.js";
+import { networkInterfaces } from "./services/network-interfaces.js";
+import { virtualMachines } from "./services/virtual-machines.js";
+import { generateUnusableSshKey } from "./ssh-key.js";
+
+type MachineSubject = Subject<AzureMachine, MachineMemory | undefined>;
+type Cluster = Relative<AzureCluster, ClusterMemory>;
+type Hindrance = Exclude<Preparation<MachineMemory>, { state: "prepared" }>;
+
+/** Finds the machine's Machine, cluster and bootstrap data, and settles all that must not change afterwards. */
+export async function prepareMachine(
+  { installation }: AzureDependencies,
+  subject: MachineSubject,
+  relatives: Relatives,
+): Promise<Preparation<MachineMemory>> {
+  const { manifest, memory, resources } = subject;
+  const machine = (await relatives.claimant(machineSchema))?.manifest;
+  const awaited = manifest.metadata.ownerReferences?.find(({ kind }) => kind === machineSchema.kind);
+  if (awaited && !machine && !memory) return waitingFor("Machine", `Machine ${awaited.name} to refer to it`);
+
+  const clusterName =
+    memory?.placement.clusterName ??
+    machine?.spec.clusterName ??
+    manifest.metadata.labels?.[labels.clusterName];
+  if (clusterName === undefined) {
+    return waitingFor("Machine", `a Machine to refer to it, or for the label ${labels.clusterName}`);
+  }
+  const infrastructureRef = (await relatives.owner(clusterSchema, clusterName))?.manifest.spec
+    .infrastructureRef;
+  const infrastructureName = memory?.placement.infrastructureName ?? infrastructureRef?.name ?? clusterName;
+  const cluster = (await relatives.owner(azureClusterSchema, infrastructureName)) as Cluster | undefined;
+
+  if (memory && findResource(resources, vmIdOf(memory.placement))?.made) return prepared(memory, cluster);
+
+  // Before any wait for the cluster, so that the Secret may be edited or deleted as soon as the machine is applied.
+  const bootstrap = await captureBootstrapData(subject, machine, relatives);
+  if (typeof bootstrap === "object" && bootstrap.state === "failed") return bootstrap;
+
+  let placement = memory?.placement;
+  if (!placement) {
+    if (cluster?.status.phase !== "Ready") return waitingForCluster(infrastructureName, cluster);
+    const role = isControlPlane(machine ?? manifest) ? "control-plane" : "node";
+    const placed = place(
+      manifest,
+      { role, clusterName, owner: await installation.ownerMark(subject.uid) },
+      cluster,
+    );
+    if ("problem" in placed) return { state: "failed", failure: placed, service: networkInterfaces.name };
+    placement = placed;
+  }
+  if (typeof bootstrap === "object") return bootstrap;
+
+  const launch = launchOf(manifest, machine, placement, bootstrap);
+  if ("problem" in launch) return { state: "failed", failure: launch, service: virtualMachines.name };
+  const chosen = memory ?? { clusterTags: {}, ...(await randomChoices(manifest)) };
+  return prepared({ ...chosen, placement, launch }, cluster);
+}
+
+function prepared(memory: MachineMemory, cluster: Cluster | undefined): Preparation<MachineMemory> {
+  const clusterTags = cluster ? (cluster.manifest.spec.additionalTags ?? {}) : memory.clusterTags;
+  return {
+    state: "prepared",
+    memory: { ...memory, clusterTags },
+    inputs: [clusterTags, memory.launch, cluster?.refreshes],
+  };
+}
+
+async function randomChoices({
+  spec,
+}: AzureMachine): Promise<Pick<MachineMemory, "generatedSshKey" | "roleAssignmentName">> {
+  const needsKey = spec.osDisk.osType === "Linux" && spec.sshPublicKey === undefined;
+  const needsName =
+    spec.systemAssignedIdentityRole !== undefined && spec.systemAssignedIdentityRole.name === undefined;
+  return {
+    generatedSshKey: needsKey ? await generateUnusableSshKey() : undefined,
+    roleAssignmentName: needsName ? randomUUID() : undefined,
+  };
+}
+
+/** Keeps a copy of the Secret's value. Answers with the name that it is kept under, or undefined if none is named. */
+async function captureBootstrapData(
+  { manifest, secrets }: MachineSubject,
+  machine: Machine | undefined,
+  relatives: Relatives,
+): Promise<string | undefined | Hindrance> {
+  const name =
+    (machine && bootstrapSecretOf(machine)) ?? manifest.metadata.annotations?.[annotations.bootstrapSecret];
+  if (name === undefined) return undefined;
+  const keptAs = `bootstrap/${name}`;
+  if ((await secrets.kept(keptAs)) !== undefined) return keptAs;
+
+  const secret = await relatives.get(secretSchema, name);
+  if (!secret || secret.status.phase === "Deleting")
+    return waitingFor("BootstrapData", `Secret ${name}, which does not exist`);
+  const value = (await secret.secrets.declared()).data?.value;
+  if (value === undefined) {
+    const failure = invalid(
+      `Secret ${name} has no key "value"`,
+      'Put the bootstrap data under the key "value".',
+    );
+    return { state: "failed", failure, service: virtualMachines.name };
+  }
+  await secrets.keep(keptAs, value);
+  return keptAs;
+}
+
+function waitingForCluster(name: string, cluster: Cluster | undefined): Hindrance {
+  const phase = cluster?.status.phase;
+  const states = { Failed: ", which has failed", Deleting: ", which is being deleted" };
+  const state = phase === "Failed" || phase === "Deleting" ? states[phase] : " to be ready";
+  return waitingFor(
+    "ClusterInfrastructure",
+    `AzureCluster ${name}${cluster ? state : ", which does not exist"}`,
+  );
+}
+
+function waitingFor(reason: string, what: string): Hindrance {
+  const wait = {
+    reason: `WaitingFor${reason}`,
+    message: `Waiting for ${what}`,
+    service: virtualMachines.name,
+  };
+  return { state: "waiting", wait };
+}

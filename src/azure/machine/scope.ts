@@ -1,0 +1,35 @@
+import type { Claims } from "../../engine/claims.js";
+import type { ObjectSecrets } from "../../engine/vault.js";
+import { virtualMachine } from "../resources/compute.js";
+import type { AzureScope } from "../resources/resource-service.js";
+import { computeId } from "../resources/resource-type.js";
+import type { MachineMemory, Placement } from "./memory.js";
+import { v1alpha3, type AzureMachine, type AzureMachineSpec } from "./schema/index.js";
+
+/** What follows from a machine's manifest and memory alone. Each service derives its own resources from it. */
+export interface MachineFacts extends Readonly<Placement> {
+  readonly spec: AzureMachineSpec;
+  readonly memory: Readonly<MachineMemory>;
+  /** A v1alpha3 machine keeps that version's names and network layout. */
+  readonly isLegacy: boolean;
+  readonly vmId: string;
+}
+
+export interface MachineScope extends MachineFacts, AzureScope {
+  readonly uid: string;
+  readonly secrets: ObjectSecrets;
+  readonly claims: Claims;
+}
+
+export function isLegacy({ apiVersion }: AzureMachine): boolean {
+  return apiVersion === v1alpha3;
+}
+
+export function vmIdOf({ group, vmName }: Placement): string {
+  return computeId(group, virtualMachine, vmName);
+}
+
+export function machineFacts(machine: AzureMachine, memory: MachineMemory): MachineFacts {
+  const { placement } = memory;
+  return { ...placement, spec: machine.spec, memory, isLegacy: isLegacy(machine), vmId: vmIdOf(placement) };
+}

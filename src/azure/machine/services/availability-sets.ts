@@ -1,0 +1,77 @@
+import type { AvailabilitySet } from "@azure/arm-compute";
+import { invalid, type Service } from "../../../engine/kind.js";
+import { availabilitySet } from "../../resources/compute.js";
+import type { Wanted } from "../../resources/converge.js";
+import { resourceService } from "../../resources/resource-service.js";
+import { placeOf } from "../../resources/resource-type.js";
+import { mergeTags, ownTags } from "../../resources/tags.js";
+import type { MachineMemory } from "../memory.js";
+import type { MachineScope } from "../scope.js";
+import { cloudProviderTag } from "./tags.js";
+
+/** About as long as the last member takes to delete a set. */
+const closingSeconds = 5;
+
+function claimOn(set: string): string {
+  return `${set.toLowerCase()}/members`;
+}
+
+const sets = resourceService<MachineScope, MachineMemory>({
+  name: "availabilitySets",
+  condition: "AvailabilitySetReady",
+  owner: ({ clusterOwner }) => clusterOwner,
+
+  wanted(machine) {
+    const { arm, location, clusterOwner, clusterName, memory } = machine;
+    const id = memory.launch.availabilitySet;
+    if (id === undefined) return [];
+
+    const marks = ownTags(clusterOwner, clusterName, { name: placeOf(id).name, role: "common" });
+    const tags = mergeTags(memory.clusterTags, cloudProviderTag(machine), marks);
+    const wanted: Wanted<AvailabilitySet> = {
+      type: availabilitySet,
+      id,
+      async body() {
+        const { faultDomains } = await arm.skus.in(location);
+        if (faultDomains === undefined)
+          return invalid(`${location} offers no availability sets`, "Use another region.");
+        return { location, tags, sku: { name: "Aligned" }, platformFaultDomainCount: faultDomains };
+      },
+      keptTags: tags,
+    };
+    return [wanted];
+  },
+
+  isExempt: async ({ claims, uid }, _ledger, id) => !(await claims.leave(claimOn(id), uid)),
+
+  objectionToDelete(_machine, { virtualMachines = [] }: AvailabilitySet) {
+    const reason = "it holds VMs that are not ours";
+    return Promise.resolve(virtualMachines.length > 0 ? { state: "leave", reason } : undefined);
+  },
+
+  release: ({ claims, uid }, id) => claims.release(claimOn(id), uid),
+});
+
+/**
+ * A set is shared: the first member makes it and the last deletes it. Members are counted by claims,
+ * because the set's own list leaves out a machine whose VM is about to be created.
+ */
+export const availabilitySets: Service<MachineScope, MachineMemory> = {
+  ...sets,
+
+  async reconcile(machine, ledger) {
+    const id = machine.memory.launch.availabilitySet;
+    if (id !== undefined) {
+      // The entry comes first, since a claim is released only along with it.
+      await ledger.decide((entries) => entries.resource(id));
+      if (!(await machine.claims.share(claimOn(id), machine.uid))) {
+        return {
+          state: "waiting",
+          reason: "Waiting for the set's last member to delete it",
+          seconds: closingSeconds,
+        };
+      }
+    }
+    return sets.reconcile(machine, ledger);
+  },
+};

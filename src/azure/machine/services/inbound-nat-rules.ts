@@ -1,0 +1,82 @@
+import { list } from "@azure/arm-network/api/inboundNatRules";
+import type { InboundNatRule } from "@azure/arm-network";
+import type { Failure } from "../../../engine/kind.js";
+import type { Ledger } from "../../../engine/ledger.js";
+import { slowly } from "../../../engine/backoff.js";
+import type { Wanted } from "../../resources/converge.js";
+import { inboundNatRule } from "../../resources/network.js";
+import { resourceService } from "../../resources/resource-service.js";
+import { childId, parentId, placeOf } from "../../resources/resource-type.js";
+import type { MachineMemory } from "../memory.js";
+import type { MachineFacts, MachineScope } from "../scope.js";
+
+/** The frontend ports that forward to a machine's port 22, in the order in which they are handed out. */
+const sshPorts = [22, ...Array.from({ length: 19 }, (_, index) => 2201 + index)];
+
+export function natRuleId({ sshBalancer, vmName }: MachineFacts): string | undefined {
+  return sshBalancer && childId(sshBalancer.id, inboundNatRule, vmName);
+}
+
+/** Lets SSH reach a control-plane machine through the API server's load balancer. */
+export const inboundNatRules = resourceService<MachineScope, MachineMemory>({
+  name: "inboundNatRules",
+  condition: "InboundNATRulesReady",
+
+  wanted(machine, ledger) {
+    const id = natRuleId(machine);
+    if (id === undefined) return [];
+
+    const wanted: Wanted<InboundNatRule, MachineMemory> = {
+      type: inboundNatRule,
+      id,
+      async body() {
+        const frontendPort = await claimPort(machine, ledger, id);
+        if (frontendPort === undefined) return noFreePort(id);
+        return {
+          protocol: "Tcp",
+          frontendIPConfiguration: { id: machine.sshBalancer?.frontendId },
+          frontendPort,
+          backendPort: 22,
+          idleTimeoutInMinutes: 4,
+          enableFloatingIP: false,
+        };
+      },
+      observe: ({ frontendPort }, memory) => (memory.sshPort = frontendPort),
+    };
+    return [wanted];
+  },
+
+  release: ({ claims, uid }, id) => claims.release(portClaims(id), uid),
+});
+
+function portClaims(rule: string): string {
+  return `${parentId(rule).toLowerCase()}/ports/`;
+}
+
+/** The listing shows the ports of other people's rules. The claim settles a race between machines of our own. */
+async function claimPort(
+  { arm, claims, uid }: MachineScope,
+  ledger: Ledger<MachineMemory>,
+  rule: string,
+): Promise<number | undefined> {
+  const { group, parent } = placeOf(rule);
+  const used = new Set<number | undefined>();
+  for await (const { frontendPort } of list(arm.network, group, parent)) used.add(frontendPort);
+
+  // The entry comes first, since a claim is released only along with it.
+  await ledger.decide((entries) => entries.resource(rule));
+  for (const port of sshPorts) {
+    if (!used.has(port) && (await claims.takeAlone(portClaims(rule) + String(port), uid))) return port;
+  }
+  return undefined;
+}
+
+function noFreePort(rule: string): Failure {
+  const problem = {
+    code: "NoCapacity",
+    message: `all ${sshPorts.length} SSH ports of load balancer ${placeOf(rule).parent} are taken`,
+    advice: "Delete a control-plane machine, or an inbound NAT rule that is not needed.",
+    resource: rule,
+  } as const;
+  return { state: "failed", problem, retry: slowly };
+}

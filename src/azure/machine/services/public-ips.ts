@@ -1,0 +1,32 @@
+import type { PublicIPAddress } from "@azure/arm-network";
+import type { Wanted } from "../../resources/converge.js";
+import { publicIPAddress } from "../../resources/network.js";
+import { staticPublicIP } from "../../resources/public-ip.js";
+import { resourceService } from "../../resources/resource-service.js";
+import { networkId } from "../../resources/resource-type.js";
+import type { MachineMemory } from "../memory.js";
+import type { MachineFacts, MachineScope } from "../scope.js";
+import { tagsOf } from "./tags.js";
+
+export function publicIPId({ spec, group, vmName }: MachineFacts): string | undefined {
+  return spec.allocatePublicIP ? networkId(group, publicIPAddress, `pip-${vmName}`) : undefined;
+}
+
+export const publicIPs = resourceService<MachineScope, MachineMemory>({
+  name: "publicIPs",
+  condition: "PublicIPsReady",
+
+  wanted(machine) {
+    const id = publicIPId(machine);
+    if (id === undefined) return [];
+
+    const { location, extendedLocation, zones } = machine;
+    const wanted: Wanted<PublicIPAddress, MachineMemory> = {
+      type: publicIPAddress,
+      id,
+      body: () => ({ ...staticPublicIP(zones), location, extendedLocation, tags: tagsOf(machine, id) }),
+      observe: ({ ipAddress }, memory) => (memory.publicIP = ipAddress),
+    };
+    return [wanted];
+  },
+});

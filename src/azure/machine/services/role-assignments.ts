@@ -1,0 +1,58 @@
+import type { RoleAssignment } from "@azure/arm-authorization";
+import type { Service } from "../../../engine/kind.js";
+import type { Wanted } from "../../resources/converge.js";
+import { roleAssignment } from "../../resources/management.js";
+import { resourceService } from "../../resources/resource-service.js";
+import type { MachineMemory } from "../memory.js";
+import type { MachineFacts, MachineScope } from "../scope.js";
+
+const contributorRole = "b24988ac-6180-42a0-ab88-20f7382dd24c";
+
+/** The role that the spec asks for. What it leaves out is Contributor, on the cluster's resource group. */
+export function roleOf(
+  machine: MachineFacts,
+): { name?: string; scope: string; definitionID: string } | undefined {
+  const { spec, memory, account, group } = machine;
+  if (!spec.systemAssignedIdentityRole) return undefined;
+  const definitions = `/subscriptions/${account.subscriptionId}/providers/Microsoft.Authorization/roleDefinitions`;
+  const {
+    name = memory.roleAssignmentName,
+    scope = group,
+    definitionID = `${definitions}/${contributorRole}`,
+  } = spec.systemAssignedIdentityRole;
+  return { name, scope, definitionID };
+}
+
+const assignments = resourceService<MachineScope, MachineMemory>({
+  name: "roleAssignments",
+  condition: "RoleAssignmentReady",
+
+  wanted(machine) {
+    const role = roleOf(machine);
+    if (role?.name === undefined) return [];
+
+    const wanted: Wanted<RoleAssignment> = {
+      type: roleAssignment,
+      id: `${role.scope.replace(/\/$/, "")}/providers/Microsoft.Authorization/roleAssignments/${role.name}`,
+      body: () => ({
+        principalId: machine.memory.vm?.principalId,
+        // Spares Azure a look-up of the principal, which fails until the new identity has been replicated.
+        principalType: "ServicePrincipal",
+        roleDefinitionId: role.definitionID,
+      }),
+    };
+    return [wanted];
+  },
+});
+
+/** An assignment outlives its VM and counts against the subscription's limit, so it is deleted like any resource. */
+export const roleAssignments: Service<MachineScope, MachineMemory> = {
+  ...assignments,
+
+  async reconcile(machine, ledger) {
+    const outcome = await assignments.reconcile(machine, ledger);
+    // Someone has granted the same under another name. That does the job, and stays theirs.
+    const isGranted = outcome.state === "failed" && outcome.problem.cloudCode === "RoleAssignmentExists";
+    return isGranted ? { state: "done" } : outcome;
+  },
+};

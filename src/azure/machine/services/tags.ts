@@ -1,0 +1,68 @@
+import type { Outcome, Service } from "../../../engine/kind.js";
+import type { Ledger } from "../../../engine/ledger.js";
+import { attempt } from "../../arm/error-table.js";
+import { availabilitySet } from "../../resources/compute.js";
+import { publicIPAddress } from "../../resources/network.js";
+import { isOurs } from "../../resources/ownership.js";
+import { each } from "../../resources/resource-service.js";
+import { describe, placeOf, type Tags } from "../../resources/resource-type.js";
+import { keepTagsInStep, mergeTags, ownTags } from "../../resources/tags.js";
+import { read } from "../../resources/target.js";
+import { typeOf } from "../../resources/types.js";
+import type { MachineMemory } from "../memory.js";
+import type { MachineFacts, MachineScope } from "../scope.js";
+
+/** By which Kubernetes' cloud provider knows its cluster's resources. */
+export function cloudProviderTag({ clusterName }: MachineFacts): Tags {
+  return { [`kubernetes.io_cluster_${clusterName}`]: "owned" };
+}
+
+function additionalTags({ memory, spec }: MachineFacts): Tags {
+  return mergeTags(memory.clusterTags, spec.additionalTags);
+}
+
+/** The tags of one of the machine's resources: the cluster's, then the machine's, then Millwright's own. */
+export function tagsOf(machine: MachineFacts, id: string): Tags {
+  const { owner, clusterName, vmId, role } = machine;
+  return mergeTags(
+    additionalTags(machine),
+    typeOf(id) === publicIPAddress ? undefined : cloudProviderTag(machine),
+    ownTags(owner, clusterName, { name: placeOf(id).name, role: id === vmId ? role : undefined }),
+  );
+}
+
+/** Keeps the tags of the machine's resources in step with the manifests, and leaves other people's tags alone. */
+export const tags: Service<MachineScope, MachineMemory> = {
+  name: "tags",
+  condition: "TagsReady",
+
+  async reconcile(machine, ledger) {
+    // A shared availability set carries only the cluster's tags, which its own service sees to.
+    const tagged = ledger.resources.filter(({ id, made, unwanted }) => {
+      const type = typeOf(id);
+      return made && !unwanted && type.takesTags && type !== availabilitySet;
+    });
+    const outcome = await each(tagged, false, ({ id }) => tag(machine, ledger, id));
+    if (outcome.state === "done") {
+      const applied = mergeTags(additionalTags(machine), cloudProviderTag(machine));
+      await ledger.update(({ memory }) => (memory.lastAppliedTags = applied));
+    }
+    return outcome;
+  },
+
+  // Tags go with their resources.
+  delete: () => Promise.resolve({ state: "skipped" }),
+};
+
+function tag(machine: MachineScope, ledger: Ledger<MachineMemory>, id: string): Promise<Outcome> {
+  const { arm, owner } = machine;
+  const target = { arm, ledger, owner, id, type: typeOf(id) };
+  return attempt(`tag ${describe(target.type, id)}`, id, async () => {
+    const actual = await read(target);
+    if (!actual || !isOurs(target.type, actual, owner, ledger.find(id))) return { state: "done" };
+
+    // This is the first sight of a disk. From here on it can be told from another of its name.
+    await ledger.update((entries) => (entries.resource(id).fingerprint = target.type.fingerprint?.(actual)));
+    return keepTagsInStep(target, actual, tagsOf(machine, id));
+  });
+}

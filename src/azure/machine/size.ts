@@ -1,0 +1,55 @@
+import { invalid, type Failure } from "../../engine/kind.js";
+import { closest } from "../../manifests/index.js";
+import type { Size, Skus } from "../arm/skus.js";
+import type { MachineFacts } from "./scope.js";
+
+/** The least that a Kubernetes node needs, of cores and of gigabytes alike. */
+const kubernetesMinimum = 2;
+
+/** Why the machine's size will not do, if it will not. */
+export function checkSize(machine: MachineFacts, skus: Skus): Failure | undefined {
+  const { spec, location } = machine;
+  const size = skus.size(spec.vmSize);
+  if (!size) {
+    const suggestion = closest(spec.vmSize, skus.sizeNames);
+    const advice = `Choose a vmSize that is offered there${suggestion === undefined ? "" : `, such as ${suggestion}`}.`;
+    return invalid(`the size ${spec.vmSize} is not offered in ${location}`, advice);
+  }
+
+  const [lack] = lacksOf(machine, size);
+  if (lack === undefined) return undefined;
+  const failure = invalid(`the size ${size.name} ${lack}`, "Choose another vmSize.");
+  return { ...failure, reason: machine.memory.vm ? "UpdateError" : "CreateError" };
+}
+
+function* lacksOf({ spec, memory: { launch } }: MachineFacts, size: Size): Generator<string> {
+  const { osDisk, dataDisks = [], securityProfile } = spec;
+  if (launch.kubernetesVersion !== undefined) {
+    if (Number(size.value("vCPUs")) < kubernetesMinimum)
+      yield "has fewer than the 2 vCPUs that Kubernetes needs";
+    if (Math.round(Number(size.value("MemoryGB"))) < kubernetesMinimum) {
+      yield "has less than the 2 GB of memory that Kubernetes needs";
+    }
+  }
+  if (osDisk.diffDiskSettings && !size.has("EphemeralOSDiskSupported"))
+    yield "does not support an ephemeral OS disk";
+  if (securityProfile?.encryptionAtHost && !size.has("EncryptionAtHostSupported")) {
+    yield "does not support encryption at host";
+  }
+  if (dataDisks.some(isUltra) && !size.hasUltraDisksIn(launch.zone)) {
+    yield `does not support ultra disks ${launch.zone === undefined ? "outside a zone" : `in zone ${launch.zone}`}`;
+  }
+  if (osDisk.managedDisk?.securityProfile) {
+    if (size.value("ConfidentialComputingType") === undefined)
+      yield "does not support confidential computing";
+  } else if (
+    securityProfile?.uefiSettings?.secureBootEnabled === true ||
+    securityProfile?.uefiSettings?.vTpmEnabled
+  ) {
+    if (size.has("TrustedLaunchDisabled")) yield "does not support trusted launch";
+  }
+}
+
+export function isUltra({ managedDisk }: { managedDisk?: { storageAccountType: string } }): boolean {
+  return managedDisk?.storageAccountType === "UltraSSD_LRS";
+}

@@ -1,0 +1,94 @@
+import { findResource } from "../../engine/ledger.js";
+import type { OwnedResource } from "../../engine/record.js";
+import { annotations } from "../../manifests/index.js";
+import type { Address, Observations, Phase, SshEndpoint } from "../../protocol/objects.js";
+import type { MachineMemory } from "./memory.js";
+import type { AzureMachine } from "./schema/index.js";
+import { machineFacts, type MachineFacts } from "./scope.js";
+import { interfaceNames } from "./services/network-interfaces.js";
+import { roleOf } from "./services/role-assignments.js";
+
+/** The manifest with all that Millwright has chosen for it, as CAPZ would have written it back. */
+export function completeMachine(manifest: AzureMachine, memory: MachineMemory): AzureMachine {
+  const machine = machineFacts(manifest, memory);
+  const { spec, subnets } = machine;
+  const written = {
+    ...(memory.vm && { [annotations.providerMark]: "true" }),
+    ...(memory.lastAppliedTags && { [annotations.lastAppliedTags]: JSON.stringify(memory.lastAppliedTags) }),
+  };
+  return {
+    ...manifest,
+    metadata: memory.vm
+      ? { ...manifest.metadata, annotations: { ...manifest.metadata.annotations, ...written } }
+      : manifest.metadata,
+    spec: {
+      ...spec,
+      providerID: spec.providerID ?? (memory.vm && providerIdOf(machine)),
+      sshPublicKey: spec.sshPublicKey ?? memory.generatedSshKey,
+      systemAssignedIdentityRole: roleOf(machine),
+      networkInterfaces: spec.networkInterfaces.map((nic, index) => ({
+        ...nic,
+        subnetName: nic.subnetName ?? subnets[index]?.name,
+      })),
+    },
+  };
+}
+
+function providerIdOf({ vmId, isLegacy }: MachineFacts): string {
+  if (isLegacy) return `azure:///${vmId}`;
+  // Kubernetes' cloud provider writes the group in lower case, and a node is matched to its machine by this text.
+  return `azure://${vmId.replace(/(?<=\/resourceGroups\/)[^/]+/, (group) => group.toLowerCase())}`;
+}
+
+export function machineObservations(
+  machine: MachineFacts,
+  resources: readonly OwnedResource[],
+  phase: Phase,
+): Observations {
+  const entry = findResource(resources, machine.vmId);
+  const vmState = vmStateOf(machine, entry, phase);
+  const { vm } = machine.memory;
+  if (!vm || !entry?.made) return { vmState };
+  const addresses = addressesOf(machine);
+  return { vmState, powerState: vm.powerState, addresses, ssh: sshEndpointOf(machine, addresses) };
+}
+
+function vmStateOf(
+  { memory }: MachineFacts,
+  entry: OwnedResource | undefined,
+  phase: Phase,
+): string | undefined {
+  if (entry?.operation)
+    return { create: "Creating", update: "Updating", delete: "Deleting" }[entry.operation.action];
+  if (memory.vm) return entry?.made ? "Succeeded" : "Deleted";
+  if (phase === "Failed") return "Failed";
+  if (!entry?.made) return undefined;
+  return entry.writtenIn === undefined ? "Failed" : "Creating";
+}
+
+function addressesOf(machine: MachineFacts): Address[] {
+  const { ipConfigurations = {}, publicIP } = machine.memory;
+  const addresses: Address[] = [{ type: "InternalDNS", address: machine.vmName }];
+  for (const { address, isPublic } of interfaceNames(machine).flatMap(
+    (name) => ipConfigurations[name] ?? [],
+  )) {
+    addresses.push({ type: "InternalIP", address });
+    if (isPublic && publicIP !== undefined) addresses.push({ type: "ExternalIP", address: publicIP });
+  }
+  return addresses;
+}
+
+function sshEndpointOf(
+  { spec, memory, sshBalancer }: MachineFacts,
+  addresses: Address[],
+): SshEndpoint | undefined {
+  if (spec.osDisk.osType === "Windows") return undefined;
+  const user = memory.launch.adminUser;
+  const first = (wanted: Address["type"]): string | undefined =>
+    addresses.find(({ type }) => type === wanted)?.address;
+  if (sshBalancer?.type === "Public" && sshBalancer.host !== undefined && memory.sshPort !== undefined) {
+    return { user, host: sshBalancer.host, port: memory.sshPort };
+  }
+  const host = first("ExternalIP") ?? first("InternalIP");
+  return host === undefined ? undefined : { user, host, port: 22 };
+}

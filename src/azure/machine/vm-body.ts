@@ -1,0 +1,160 @@
+import { randomBytes } from "node:crypto";
+import type {
+  ManagedDiskParameters,
+  OSProfile,
+  SecurityProfile,
+  StorageProfile,
+  VirtualMachine,
+  VirtualMachineIdentity,
+} from "@azure/arm-compute";
+import type { Size } from "../arm/skus.js";
+import { defaultImage } from "./default-image.js";
+import { vmImageOf } from "./image.js";
+import type { AzureMachineSpec, ManagedDisk } from "./schema/index.js";
+import type { MachineFacts, MachineScope } from "./scope.js";
+import { dataDiskName, osDiskName } from "./services/disks.js";
+import { interfaceId, interfaceNames } from "./services/network-interfaces.js";
+import { tagsOf } from "./services/tags.js";
+import { isUltra } from "./size.js";
+
+/** What Azure takes at creation and never shows again. A repeated create must send the same. */
+export interface VmSecrets {
+  customData?: string;
+  adminPassword?: string;
+}
+
+export async function readVmSecrets({ spec, memory, secrets }: MachineScope): Promise<VmSecrets> {
+  const { bootstrapData } = memory.launch;
+  return {
+    customData: bootstrapData === undefined ? undefined : await secrets.kept(bootstrapData),
+    adminPassword:
+      spec.osDisk.osType === "Windows" ? await secrets.keep("admin-password", randomPassword()) : undefined,
+  };
+}
+
+/** 123 characters, the most that Windows takes. The start holds every class of character that Azure asks for. */
+function randomPassword(): string {
+  return `Aa1-${randomBytes(90).toString("base64url")}`.slice(0, 123);
+}
+
+export function vmBody(machine: MachineFacts, size: Size | undefined, secrets: VmSecrets): VirtualMachine {
+  const { spec, location, extendedLocation } = machine;
+  const { zone, availabilitySet } = machine.memory.launch;
+  const { imageReference, plan } = vmImageOf(spec.image ?? defaultImage(machine, size));
+  const { storageAccountType, userManaged } = spec.diagnostics.boot;
+  const ultraSSDEnabled =
+    spec.additionalCapabilities?.ultraSSDEnabled ?? (spec.dataDisks?.some(isUltra) ? true : undefined);
+  const capacityReservationGroup = reference(spec.capacityReservationGroupID);
+
+  return {
+    location,
+    extendedLocation,
+    tags: tagsOf(machine, machine.vmId),
+    zones: zone === undefined ? undefined : [zone],
+    availabilitySet: reference(availabilitySet),
+    virtualMachineScaleSet: reference(spec.virtualMachineScaleSetID),
+    capacityReservation: capacityReservationGroup && { capacityReservationGroup },
+    plan,
+    hardwareProfile: { vmSize: size?.name ?? spec.vmSize },
+    storageProfile: { imageReference, ...disksOf(machine) },
+    osProfile: osProfileOf(machine, secrets),
+    networkProfile: {
+      networkInterfaces: interfaceNames(machine).map((name, index) => ({
+        id: interfaceId(machine, name),
+        primary: index === 0,
+      })),
+    },
+    identity: identityOf(spec),
+    securityProfile: securityProfileOf(spec),
+    diagnosticsProfile: {
+      bootDiagnostics: {
+        enabled: storageAccountType !== "Disabled",
+        storageUri: userManaged?.storageAccountURI,
+      },
+    },
+    additionalCapabilities: ultraSSDEnabled === undefined ? undefined : { ultraSSDEnabled },
+    ...spotOptionsOf(spec),
+  };
+}
+
+function reference(id: string | undefined): { id: string } | undefined {
+  return id === undefined ? undefined : { id };
+}
+
+function disksOf(machine: MachineFacts): StorageProfile {
+  const { osDisk, dataDisks = [] } = machine.spec;
+  return {
+    osDisk: {
+      name: osDiskName(machine),
+      osType: osDisk.osType,
+      createOption: "FromImage",
+      diskSizeGB: osDisk.diskSizeGB,
+      // Azure refuses an ephemeral disk with no caching, which is the field's default.
+      caching: osDisk.diffDiskSettings && osDisk.cachingType === "None" ? "ReadOnly" : osDisk.cachingType,
+      diffDiskSettings: osDisk.diffDiskSettings,
+      managedDisk: osDisk.managedDisk,
+    },
+    dataDisks: dataDisks.map((disk) => ({
+      name: dataDiskName(machine, disk),
+      createOption: "Empty",
+      diskSizeGB: disk.diskSizeGB,
+      lun: disk.lun,
+      caching: disk.cachingType,
+      managedDisk: disk.managedDisk && withoutSecurityProfile(disk.managedDisk),
+    })),
+  };
+}
+
+function withoutSecurityProfile({
+  storageAccountType,
+  diskEncryptionSet,
+}: ManagedDisk): ManagedDiskParameters {
+  return { storageAccountType, diskEncryptionSet };
+}
+
+function osProfileOf({ spec, vmName, memory }: MachineFacts, secrets: VmSecrets): OSProfile {
+  const { adminUser } = memory.launch;
+  const common = {
+    ...secrets,
+    computerName: vmName,
+    adminUsername: adminUser,
+    allowExtensionOperations: !spec.disableExtensionOperations,
+  };
+  if (spec.osDisk.osType === "Windows")
+    return { ...common, windowsConfiguration: { enableAutomaticUpdates: false } };
+
+  const keyData = Buffer.from(spec.sshPublicKey ?? memory.generatedSshKey ?? "", "base64").toString();
+  const publicKeys = [{ path: `/home/${adminUser}/.ssh/authorized_keys`, keyData }];
+  return { ...common, linuxConfiguration: { disablePasswordAuthentication: true, ssh: { publicKeys } } };
+}
+
+function identityOf({
+  identity,
+  userAssignedIdentities = [],
+}: AzureMachineSpec): VirtualMachineIdentity | undefined {
+  if (identity === "None") return undefined;
+  if (identity === "SystemAssigned") return { type: identity };
+  const ids = userAssignedIdentities.map(({ providerID }) => providerID.replace(/^azure:\/\//, ""));
+  return { type: identity, userAssignedIdentities: Object.fromEntries(ids.map((id) => [id, {}])) };
+}
+
+function securityProfileOf({ securityProfile }: AzureMachineSpec): SecurityProfile | undefined {
+  if (!securityProfile) return undefined;
+  const { encryptionAtHost, securityType, uefiSettings } = securityProfile;
+  if (securityType === "ConfidentialVM") return securityProfile;
+
+  // Trusted launch is asked for only along with one of its features.
+  const features = Object.entries(uefiSettings ?? {}).filter(([, isEnabled]) => isEnabled);
+  if (features.length === 0) return { encryptionAtHost };
+  return { encryptionAtHost, securityType, uefiSettings: Object.fromEntries(features) };
+}
+
+function spotOptionsOf({ spotVMOptions }: AzureMachineSpec): Partial<VirtualMachine> {
+  if (!spotVMOptions) return {};
+  const { evictionPolicy, maxPrice } = spotVMOptions;
+  return {
+    priority: "Spot",
+    evictionPolicy,
+    billingProfile: maxPrice === undefined ? undefined : { maxPrice: Number(maxPrice) },
+  };
+}

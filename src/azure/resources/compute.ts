@@ -1,0 +1,58 @@
+import * as availabilitySets from "@azure/arm-compute/api/availabilitySets";
+import * as disks from "@azure/arm-compute/api/disks";
+import * as extensions from "@azure/arm-compute/api/virtualMachineExtensions";
+import * as virtualMachines from "@azure/arm-compute/api/virtualMachines";
+import type { AvailabilitySet, Disk, VirtualMachine, VirtualMachineExtension } from "@azure/arm-compute";
+import type { ResourceType } from "./resource-type.js";
+
+export const availabilitySet: ResourceType<AvailabilitySet> = {
+  collection: "availabilitySets",
+  noun: "availability set",
+  takesTags: true,
+  get: (arm, { group, name }) => availabilitySets.get(arm.compute, group, name),
+  put: (arm, { group, name }, body, options) =>
+    availabilitySets.createOrUpdate(arm.compute, group, name, body, options),
+  delete: (arm, { group, name }, options) => availabilitySets.$delete(arm.compute, group, name, options),
+};
+
+export const disk: ResourceType<Disk> = {
+  collection: "disks",
+  noun: "disk",
+  takesTags: true,
+  get: (arm, { group, name }) => disks.get(arm.compute, group, name),
+  put: (arm, { group, name }, body, options) => disks.createOrUpdate(arm.compute, group, name, body, options),
+  delete: (arm, { group, name }, options) => disks.$delete(arm.compute, group, name, options),
+  fingerprint: ({ uniqueId }) => uniqueId,
+};
+
+export const virtualMachine: ResourceType<VirtualMachine> = {
+  collection: "virtualMachines",
+  noun: "VM",
+  takesTags: true,
+  get: (arm, { group, name }) => virtualMachines.get(arm.compute, group, name, { expand: "instanceView" }),
+  put: (arm, { group, name }, body, options) =>
+    virtualMachines.createOrUpdate(arm.compute, group, name, body, options),
+  delete: (arm, { group, name }, options) =>
+    virtualMachines.$delete(arm.compute, group, name, { ...options, forceDeletion: true }),
+  fingerprint: ({ vmId }) => vmId,
+  patch: (arm, { group, name }, { hardwareProfile }, options) =>
+    virtualMachines.update(arm.compute, group, name, { hardwareProfile }, options),
+  state({ provisioningState, instanceView }) {
+    // A failed extension marks its VM as failed too. The cure is to write the extension, not the VM.
+    const isExtensionFault = instanceView?.statuses?.some(({ code }) =>
+      code?.includes("/failed/VMExtension"),
+    );
+    return isExtensionFault ? "Succeeded" : provisioningState;
+  },
+};
+
+export const vmExtension: ResourceType<VirtualMachineExtension> = {
+  collection: "extensions",
+  noun: "extension",
+  takesTags: false,
+  get: (arm, { group, parent, name }) => extensions.get(arm.compute, group, parent, name),
+  put: (arm, { group, parent, name }, body, options) =>
+    extensions.createOrUpdate(arm.compute, group, parent, name, body, options),
+  delete: (arm, { group, parent, name }, options) =>
+    extensions.$delete(arm.compute, group, parent, name, options),
+};

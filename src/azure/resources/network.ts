@@ -1,0 +1,107 @@
+import * as inboundNatRules from "@azure/arm-network/api/inboundNatRules";
+import * as loadBalancers from "@azure/arm-network/api/loadBalancers";
+import * as networkInterfaces from "@azure/arm-network/api/networkInterfaces";
+import * as networkSecurityGroups from "@azure/arm-network/api/networkSecurityGroups";
+import * as publicIPAddresses from "@azure/arm-network/api/publicIPAddresses";
+import * as securityRules from "@azure/arm-network/api/securityRules";
+import * as subnets from "@azure/arm-network/api/subnets";
+import * as virtualNetworks from "@azure/arm-network/api/virtualNetworks";
+import type {
+  InboundNatRule,
+  LoadBalancer,
+  NetworkInterface,
+  NetworkSecurityGroup,
+  PublicIPAddress,
+  SecurityRule,
+  Subnet,
+  VirtualNetwork,
+} from "@azure/arm-network";
+import type { ResourceType } from "./resource-type.js";
+
+export const publicIPAddress: ResourceType<PublicIPAddress> = {
+  collection: "publicIPAddresses",
+  noun: "public IP",
+  takesTags: true,
+  get: (arm, { group, name }) => publicIPAddresses.get(arm.network, group, name),
+  put: (arm, { group, name }, body, options) =>
+    publicIPAddresses.createOrUpdate(arm.network, group, name, body, options),
+  delete: (arm, { group, name }, options) => publicIPAddresses.$delete(arm.network, group, name, options),
+  fingerprint: ({ resourceGuid }) => resourceGuid,
+};
+
+export const networkInterface: ResourceType<NetworkInterface> = {
+  collection: "networkInterfaces",
+  noun: "NIC",
+  takesTags: true,
+  get: (arm, { group, name }) => networkInterfaces.get(arm.network, group, name),
+  put: (arm, { group, name }, body, options) =>
+    networkInterfaces.createOrUpdate(arm.network, group, name, body, options),
+  delete: (arm, { group, name }, options) => networkInterfaces.$delete(arm.network, group, name, options),
+  fingerprint: ({ resourceGuid }) => resourceGuid,
+};
+
+export const virtualNetwork: ResourceType<VirtualNetwork> = {
+  collection: "virtualNetworks",
+  noun: "virtual network",
+  takesTags: true,
+  get: (arm, { group, name }) => virtualNetworks.get(arm.network, group, name),
+  put: (arm, { group, name }, body, options) =>
+    virtualNetworks.createOrUpdate(arm.network, group, name, body, options),
+  delete: (arm, { group, name }, options) => virtualNetworks.$delete(arm.network, group, name, options),
+  fingerprint: ({ resourceGuid }) => resourceGuid,
+};
+
+export const subnet: ResourceType<Subnet> = {
+  collection: "subnets",
+  noun: "subnet",
+  takesTags: false,
+  get: (arm, { group, parent, name }) => subnets.get(arm.network, group, parent, name),
+  put: (arm, { group, parent, name }, body, options) =>
+    subnets.createOrUpdate(arm.network, group, parent, name, body, options),
+  delete: (arm, { group, parent, name }, options) =>
+    subnets.$delete(arm.network, group, parent, name, options),
+};
+
+export const securityGroup: ResourceType<NetworkSecurityGroup> = {
+  collection: "networkSecurityGroups",
+  noun: "security group",
+  takesTags: true,
+  get: (arm, { group, name }) => networkSecurityGroups.get(arm.network, group, name),
+  put: (arm, { group, name }, body, options) =>
+    networkSecurityGroups.createOrUpdate(arm.network, group, name, body, options),
+  delete: (arm, { group, name }, options) => networkSecurityGroups.$delete(arm.network, group, name, options),
+  fingerprint: ({ resourceGuid }) => resourceGuid,
+};
+
+export const securityRule: ResourceType<SecurityRule> = {
+  collection: "securityRules",
+  noun: "security rule",
+  takesTags: false,
+  get: (arm, { group, parent, name }) => securityRules.get(arm.network, group, parent, name),
+  put: (arm, { group, parent, name }, body, options) =>
+    securityRules.createOrUpdate(arm.network, group, parent, name, body, options),
+  delete: (arm, { group, parent, name }, options) =>
+    securityRules.$delete(arm.network, group, parent, name, options),
+};
+
+export const loadBalancer: ResourceType<LoadBalancer> = {
+  collection: "loadBalancers",
+  noun: "load balancer",
+  takesTags: true,
+  get: (arm, { group, name }) => loadBalancers.get(arm.network, group, name),
+  put: (arm, { group, name }, body, options) =>
+    loadBalancers.createOrUpdate(arm.network, group, name, body, options),
+  delete: (arm, { group, name }, options) => loadBalancers.$delete(arm.network, group, name, options),
+  fingerprint: ({ resourceGuid }) => resourceGuid,
+};
+
+export const inboundNatRule: ResourceType<InboundNatRule> = {
+  collection: "inboundNatRules",
+  noun: "inbound NAT rule",
+  takesTags: false,
+  get: (arm, { group, parent, name }) => inboundNatRules.get(arm.network, group, parent, name),
+  put: (arm, { group, parent, name }, body, options) =>
+    inboundNatRules.createOrUpdate(arm.network, group, parent, name, body, options),
+  delete: (arm, { group, parent, name }, options) =>
+    inboundNatRules.$delete(arm.network, group, parent, name, options),
+};

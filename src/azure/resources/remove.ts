@@ -1,0 +1,62 @@
+import type { Outcome } from "../../engine/kind.js";
+import { unlessNotFound } from "../arm/arm-error.js";
+import { defaultPollSeconds, submit } from "../arm/operations.js";
+import { isOurs, markMade } from "./ownership.js";
+import { describe, placeOf, stateOf, type ArmModel } from "./resource-type.js";
+import { addDone, follow, isOver, read, underWay, type Target } from "./target.js";
+
+/** A reason to leave one of our resources in place for good, or to hold its delete back for now. */
+export type Objection = { state: "leave"; reason: string } | (Outcome & { state: "waiting" });
+
+/** Takes one resource a step nearer to gone. `done` means that nothing of ours is left at its ID. */
+export async function remove(
+  target: Target,
+  objectionTo?: (actual: ArmModel) => Promise<Objection | undefined>,
+): Promise<Outcome> {
+  const { ledger, type, id, owner } = target;
+  const { operation } = ledger.find(id) ?? {};
+  if (operation?.action === "delete") {
+    const progress = await follow(target, operation);
+    if (progress.state === "running") return underWay(target, "delete", progress.seconds);
+    if (progress.state === "failed") throw progress.error;
+    if (progress.state === "succeeded") return { state: "done" };
+  }
+
+  const actual = await read(target);
+  if (!actual) return operation?.action === "create" ? confirmAbsence(target) : { state: "done" };
+  const entry = ledger.find(id);
+  if (!isOurs(type, actual, owner, entry)) return leave(target, "it is not ours");
+
+  if (!entry?.made) await ledger.update((entries) => markMade(entries, id));
+  if (stateOf(type, actual) === "Deleting") return underWay(target, "delete", defaultPollSeconds);
+  const objection = await objectionTo?.(actual);
+  if (objection) return objection.state === "leave" ? leave(target, objection.reason) : objection;
+  return startDelete(target);
+}
+
+/** A read can lag behind a create, so while one is running a 404 proves nothing. */
+async function confirmAbsence(target: Target): Promise<Outcome> {
+  const operation = target.ledger.find(target.id)?.operation;
+  const progress = operation && (await follow(target, operation));
+  return underWay(target, "delete", progress?.state === "running" ? progress.seconds : defaultPollSeconds);
+}
+
+async function startDelete(target: Target): Promise<Outcome> {
+  const { arm, ledger, type, id } = target;
+  const running = await ledger.write({
+    call: () => unlessNotFound(submit("delete", (options) => type.delete(arm, placeOf(id), options))),
+    result(entries, running) {
+      // Whatever operation was running is of no more interest.
+      entries.resource(id).operation = running && { ...running.operation, pass: ledger.pass };
+      if (!running) addDone(entries, target, "delete");
+    },
+    isOver,
+  });
+  return running ? underWay(target, "delete", running.seconds) : { state: "done" };
+}
+
+async function leave({ ledger, type, id }: Target, reason: string): Promise<Outcome> {
+  const message = `Left ${describe(type, id)} in place: ${reason}`;
+  await ledger.update((entries) => entries.addHistory({ action: "Left", resource: id, message }));
+  return { state: "done" };
+}

@@ -1,0 +1,162 @@
+import type { Outcome, Service } from "../../engine/kind.js";
+import type { Ledger } from "../../engine/ledger.js";
+import type { OwnedResource } from "../../engine/record.js";
+import type { Arm } from "../arm/arm.js";
+import { ArmError } from "../arm/arm-error.js";
+import { attempt } from "../arm/error-table.js";
+import { converge, type Wanted } from "./converge.js";
+import { remove, type Objection } from "./remove.js";
+import { describe, parentId, type ArmModel, type ResourceType } from "./resource-type.js";
+import type { Target } from "./target.js";
+import { typeOf } from "./types.js";
+
+/** What every Azure scope offers. */
+export interface AzureScope {
+  readonly arm: Arm;
+  /** The value of the owner tag on the object's resources. */
+  readonly owner: string;
+}
+
+/** A service, described by the resources that it wants. */
+export interface ResourceServiceDescription<Scope, Memory> {
+  name: string;
+  condition: string;
+  /** In the order in which to make them. They are deleted in reverse. */
+  wanted(
+    scope: Scope,
+    ledger: Ledger<Memory>,
+  ): Wanted<ArmModel, Memory>[] | Promise<Wanted<ArmModel, Memory>[]>;
+  /** For children of one parent, which takes one write at a time. */
+  oneAtATime?: boolean;
+  /** What an edit drops is deleted at the end of the pass, except for this type, which could be in its successor's way. */
+  deletedFirst?: ResourceType;
+  /** For resources that belong to something other than the object itself. */
+  owner?(scope: Scope): string;
+  /** Whether the resource needs no delete of its own, or is not this object's to delete. */
+  isExempt?(scope: Scope, ledger: Ledger<Memory>, id: string): boolean | Promise<boolean>;
+  objectionToDelete?(scope: Scope, actual: ArmModel): Promise<Objection | undefined>;
+  /** Gives up whatever was claimed for the resource, just before it leaves the record. */
+  release?(scope: Scope, id: string): Promise<void>;
+}
+
+/** Hands a description to the shared routines, which read, compare, write and poll. */
+export function resourceService<Scope extends AzureScope, Memory>(
+  description: ResourceServiceDescription<Scope, Memory>,
+): Service<Scope, Memory> {
+  const { name, condition, oneAtATime = false } = description;
+
+  const targetOf = (scope: Scope, ledger: Ledger<Memory>, id: string): Target => {
+    return { arm: scope.arm, ledger, owner: description.owner?.(scope) ?? scope.owner, type: typeOf(id), id };
+  };
+
+  const forget = async (scope: Scope, ledger: Ledger<Memory>, id: string): Promise<void> => {
+    await description.release?.(scope, id);
+    await ledger.update((entries) => entries.forget(id));
+  };
+
+  const make = (scope: Scope, ledger: Ledger<Memory>, wanted: Wanted): Promise<Outcome> => {
+    const { type, id } = wanted;
+    const verb = ledger.find(id)?.fingerprint === undefined ? "create" : "update";
+    return attempt(`${verb} ${describe(type, id)}`, id, async () => {
+      try {
+        const outcome = await converge(targetOf(scope, ledger, id), wanted);
+        if (!ledger.find(id)) await description.release?.(scope, id);
+        return outcome;
+      } catch (error) {
+        // With no tag to go by, a stale intent would lay claim to whatever someone later makes under this name.
+        const isRefused =
+          error instanceof ArmError && error.isWriteRefused && ledger.find(id)?.made === false;
+        if (isRefused && !type.takesTags) await forget(scope, ledger, id);
+        throw error;
+      }
+    });
+  };
+
+  const unmake = (scope: Scope, ledger: Ledger<Memory>, { id }: OwnedResource): Promise<Outcome> =>
+    attempt(`delete ${describe(typeOf(id), id)}`, id, async () => {
+      const outcome: Outcome = (await description.isExempt?.(scope, ledger, id))
+        ? { state: "done" }
+        : await remove(targetOf(scope, ledger, id), async (actual) =>
+            description.objectionToDelete?.(scope, actual),
+          );
+      if (outcome.state === "done") await forget(scope, ledger, id);
+      return outcome;
+    });
+
+  return {
+    name,
+    condition,
+
+    reconcile: (scope, ledger) =>
+      attempt("read what it depends on", undefined, async () => {
+        const wanted = await description.wanted(scope, ledger);
+        await markUnwanted(ledger, wanted);
+
+        const inTheWay = ledger.own.filter(
+          ({ id, unwanted }) => unwanted && typeOf(id) === description.deletedFirst,
+        );
+        const clearing = await each(inTheWay, oneAtATime, (resource) => unmake(scope, ledger, resource));
+        if (clearing.state === "waiting" || clearing.state === "failed") return clearing;
+        return each(wanted, oneAtATime, (resource) => make(scope, ledger, resource));
+      }),
+
+    delete(scope, ledger) {
+      const unwanted = ledger.own.filter(({ unwanted }) => unwanted).reverse();
+      return each(unwanted, oneAtATime, (resource) => unmake(scope, ledger, resource));
+    },
+
+    // Nothing is polled during a pause, so the history is where to see what Azure may still be doing.
+    pause: (_scope, ledger) =>
+      ledger.update((entries) => {
+        for (const { id, operation } of ledger.own) {
+          if (!operation) continue;
+          const message = `The ${operation.action} of ${describe(typeOf(id), id)} goes on in Azure during the pause`;
+          entries.addHistory({ action: "LeftRunning", resource: id, message });
+        }
+      }),
+  };
+}
+
+/** The half of a service that deletes, for resources that are made some other way. */
+export function removalService<Scope extends AzureScope, Memory>(
+  description: Pick<ResourceServiceDescription<Scope, Memory>, "name" | "condition">,
+): Omit<Service<Scope, Memory>, "reconcile"> {
+  return resourceService({ ...description, wanted: () => [] });
+}
+
+/** For `isExempt`: a child needs no delete of its own when its parent is about to go. */
+export function goesWithParent(_scope: unknown, ledger: Ledger<unknown>, id: string): boolean {
+  return ledger.find(parentId(id))?.unwanted === true;
+}
+
+async function markUnwanted(ledger: Ledger<unknown>, wanted: readonly Wanted[]): Promise<void> {
+  const wantedIds = new Set(wanted.map(({ id }) => id.toLowerCase()));
+  const mark = ({ id }: OwnedResource): true | undefined =>
+    wantedIds.has(id.toLowerCase()) ? undefined : true;
+  const changed = ledger.own.filter((entry) => entry.unwanted !== mark(entry));
+  if (changed.length === 0) return;
+  await ledger.decide((entries) => {
+    for (const entry of changed) entries.resource(entry.id).unwanted = mark(entry);
+  });
+}
+
+/** Takes every item a step further. A failure outranks a wait, and the longest wait honours them all. */
+export async function each<Item>(
+  items: readonly Item[],
+  oneAtATime: boolean,
+  advance: (item: Item) => Promise<Outcome>,
+): Promise<Outcome> {
+  const outcomes: Outcome[] = [];
+  for (const item of items) {
+    const outcome = await advance(item);
+    outcomes.push(outcome);
+    if (oneAtATime && outcome.state !== "done") break;
+  }
+
+  const failures = outcomes.filter((outcome) => outcome.state === "failed");
+  const waits = outcomes
+    .filter((outcome) => outcome.state === "waiting")
+    .sort((a, b) => b.seconds - a.seconds);
+  const finalFailure = failures.find(({ retry }) => !retry);
+  return finalFailure ?? failures[0] ?? waits[0] ?? { state: items.length > 0 ? "done" : "skipped" };
+}

@@ -1,0 +1,75 @@
+import type { Arm } from "../arm/arm.js";
+import type { CallOptions, SdkCall } from "../arm/operations.js";
+
+export type Tags = Record<string, string>;
+
+/** What the SDK's models have in common. */
+export interface ArmModel {
+  readonly id?: string;
+  readonly etag?: string;
+  readonly provisioningState?: string;
+  tags?: Tags;
+}
+
+/** A resource ID in the pieces that the SDK asks for. */
+export interface Place {
+  id: string;
+  group: string;
+  /** The name of the resource that this one is a child of, if it is one. */
+  parent: string;
+  name: string;
+}
+
+/** How to read and write one type of resource through its SDK. */
+export interface ResourceType<Model extends ArmModel = ArmModel> {
+  /** Its segment in an ID: the one before the name. */
+  readonly collection: string;
+  /** What messages call it. */
+  readonly noun: string;
+  /** A type that takes no tags is ours only by the record of having made it. */
+  readonly takesTags: boolean;
+  get(arm: Arm, at: Place): Promise<Model>;
+  put(arm: Arm, at: Place, body: Model, options: CallOptions): SdkCall;
+  /** Changes only the given properties. A type without it is changed by putting back all that was read. */
+  patch?(arm: Arm, at: Place, changes: Partial<Model>, options: CallOptions): SdkCall;
+  delete(arm: Arm, at: Place, options: CallOptions): SdkCall;
+  /** Azure's own mark, which a later resource of the same name would not have. */
+  fingerprint?(model: Model): string | undefined;
+  /** The provisioning state, where the model's own field is not the whole truth. */
+  state?(model: Model): string | undefined;
+}
+
+export function stateOf(type: ResourceType, model: ArmModel): string {
+  // A type that is made at once has no such state.
+  return type.state?.(model) ?? model.provisioningState ?? "Succeeded";
+}
+
+export function groupId(subscriptionId: string, group: string): string {
+  return `/subscriptions/${subscriptionId}/resourceGroups/${group}`;
+}
+
+export function networkId(group: string, type: ResourceType, name: string): string {
+  return `${group}/providers/Microsoft.Network/${type.collection}/${name}`;
+}
+
+export function computeId(group: string, type: ResourceType, name: string): string {
+  return `${group}/providers/Microsoft.Compute/${type.collection}/${name}`;
+}
+
+export function childId(parent: string, type: ResourceType, name: string): string {
+  return `${parent}/${type.collection}/${name}`;
+}
+
+export function parentId(child: string): string {
+  return child.split("/").slice(0, -2).join("/");
+}
+
+export function placeOf(id: string): Place {
+  const segments = id.split("/");
+  return { id, group: segments[4] ?? "", parent: segments.at(-3) ?? "", name: segments.at(-1) ?? "" };
+}
+
+/** Such as `NIC web-nic`. */
+export function describe(type: ResourceType, id: string): string {
+  return `${type.noun} ${placeOf(id).name}`;
+}

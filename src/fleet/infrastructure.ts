@@ -1,0 +1,27 @@
+import type { Preparation, Relative, Relatives } from "../engine/kind.js";
+import type { Manifest } from "../manifests/index.js";
+import { subjectOf, type ObjectRef } from "../protocol/objects.js";
+import type { Reference } from "./schema/index.js";
+
+export function refTo({ metadata }: Manifest, { kind, name }: Pick<Reference, "kind" | "name">): ObjectRef {
+  return { kind, namespace: metadata.namespace, name };
+}
+
+/** A Cluster or a Machine is as ready as the object that makes it real, whichever cloud that is for. */
+export async function followInfrastructure<Memory>(
+  relatives: Relatives,
+  ref: ObjectRef,
+  remember: (infrastructure: Relative<Manifest> | undefined) => Memory,
+): Promise<Preparation<Memory>> {
+  const infrastructure = await relatives.get<Manifest>(ref, ref.name);
+  const memory = remember(infrastructure);
+  const { phase, problem, failureReason } = infrastructure?.status ?? {};
+  if (phase === "Ready") return { state: "prepared", memory };
+  if (phase === "Failed" && problem) {
+    const message = `${subjectOf(ref)} has failed: ${problem.message}`;
+    const failure = { state: "failed", problem: { ...problem, message }, reason: failureReason } as const;
+    return { state: "failed", failure, memory };
+  }
+  const message = `Waiting for ${subjectOf(ref)}${infrastructure ? " to be ready" : ", which does not exist"}`;
+  return { state: "waiting", wait: { reason: "WaitingForInfrastructure", message }, memory };
+}
