@@ -1,0 +1,63 @@
+import { app as functions, trigger, type InvocationContext } from "@azure/functions";
+import * as df from "durable-functions";
+import type { App, Durable, Invocation } from "../src/app/app.js";
+import { commandQueue } from "../src/protocol/events.js";
+import { settingNames } from "../src/protocol/settings.js";
+
+const everyFiveMinutes = "0 */5 * * * *";
+
+/** Binds the app's handlers to their triggers. */
+export function registerFunctions(app: App, durableOf: (context: InvocationContext) => Durable): void {
+  const extraInputs = [df.input.durableClient()];
+  const invocation = (context: InvocationContext): Invocation => ({
+    durable: durableOf(context),
+    log: context,
+  });
+
+  df.app.orchestration(app.orchestrator.name, app.orchestrator.handler);
+
+  for (const activity of app.activities) {
+    df.app.activity(activity.name, {
+      extraInputs,
+      handler: (input: unknown, context) => activity.run(input, invocation(context)),
+    });
+  }
+
+  for (const route of app.routes) {
+    functions.http(route.name, {
+      route: route.path,
+      methods: [route.method],
+      authLevel: route.isOpen ? "anonymous" : "function",
+      extraInputs,
+      handler: (request, context) => route.handle(request, invocation(context)),
+    });
+  }
+
+  functions.generic("MachineEvents", {
+    trigger: trigger.generic({
+      type: "serviceBusTrigger",
+      queueName: commandQueue,
+      connection: settingNames.serviceBus,
+      // Otherwise the library parses the body, and a rejected message could not be passed on as it came.
+      dataType: "binary",
+    }),
+    extraInputs,
+    handler(body: Uint8Array | undefined, context) {
+      const { enqueuedTimeUtc, sequenceNumber, deliveryCount } = context.triggerMetadata ?? {};
+      const stamp = { at: parseUtc(String(enqueuedTimeUtc)), sequence: Number(sequenceNumber) };
+      const message = { body: body ?? new Uint8Array(), stamp, deliveryCount: Number(deliveryCount) };
+      return app.handleMessage(message, invocation(context));
+    },
+  });
+
+  functions.timer("Sweep", {
+    schedule: everyFiveMinutes,
+    extraInputs,
+    handler: (_timer, context) => app.sweep(invocation(context)),
+  });
+}
+
+/** The Functions host writes this time with no zone, which JavaScript would read as local time. */
+function parseUtc(time: string): number {
+  return Date.parse(/(Z|[+-]\d\d:\d\d)$/.test(time) ? time : `${time}Z`);
+}

@@ -1,0 +1,31 @@
+import type { ServiceBusClient, ServiceBusSender } from "@azure/service-bus";
+
+export interface OutgoingMessage {
+  body: Uint8Array;
+  messageId?: string;
+  contentType?: string;
+  subject?: string;
+  applicationProperties?: Record<string, string>;
+}
+
+/** Sends to a queue or a topic. Resolves once the broker has the message. */
+export type Send = (entity: string, message: OutgoingMessage) => Promise<void>;
+
+/** An activity must not wait long on a broker that is down. What it fails to send stays in the outbox. */
+const retryOptions = { maxRetries: 1, retryDelayInMs: 1000, timeoutInMs: 10_000 };
+
+/** An output binding would send only after the function has returned, too late to learn whether it did. */
+export function serviceBusSender(connectionString: string): Send {
+  let client: Promise<ServiceBusClient> | undefined;
+  const senders = new Map<string, ServiceBusSender>();
+
+  return async (entity, message) => {
+    client ??= import("@azure/service-bus").then(
+      (sdk) => new sdk.ServiceBusClient(connectionString, { retryOptions }),
+    );
+    const connection = await client;
+    const sender = senders.get(entity) ?? connection.createSender(entity);
+    senders.set(entity, sender);
+    await sender.sendMessages({ ...message, body: Buffer.from(message.body) });
+  };
+}

@@ -1,0 +1,125 @@
+import {
+  closest,
+  decodeText,
+  InvalidInput,
+  isNamespace,
+  isObjectName,
+  readManifests,
+  type KindSchema,
+  type ReadResult,
+} from "../manifests/index.js";
+import { objectCommands, type ObjectCommand } from "../protocol/events.js";
+import type { ObjectRef } from "../protocol/objects.js";
+
+export type Command = { type: "apply"; manifests: ReadResult } | { type: ObjectCommand; ref: ObjectRef };
+
+/** What tells one event from another, however often and by whichever way it comes. */
+export interface EventIdentity {
+  source: string;
+  id: string;
+}
+
+const types = ["apply", ...objectCommands].map((command) => `millwright.${command}`);
+
+/** A source and an ID go into the history and the log. */
+const longestAttribute = 256;
+
+/** A CloudEvent in JSON, of which nothing has been checked yet. */
+export class CloudEvent {
+  private constructor(
+    private readonly text: string,
+    private readonly attributes: Record<string, unknown>,
+  ) {}
+
+  /** Undefined if the text is not meant as an event. */
+  static from(text: string): CloudEvent | undefined {
+    const value = parseJson(text);
+    if (typeof value !== "object" || value === null || "apiVersion" in value || "kind" in value)
+      return undefined;
+    const isMeantAsEvent = ["specversion", "source", "type"].some((name) => name in value);
+    return isMeantAsEvent ? new CloudEvent(text, value as Record<string, unknown>) : undefined;
+  }
+
+  identity(): EventIdentity {
+    if (this.attributes.specversion !== "1.0") throw this.#fault("specversion", 'must be "1.0"');
+    return { source: this.#text("source"), id: this.#text("id") };
+  }
+
+  /** The object that it is about, if it names one properly. */
+  subject(schemas: readonly KindSchema[]): ObjectRef | undefined {
+    const { subject } = this.attributes;
+    const [kind = "", namespace = "", name = "", ...rest] =
+      typeof subject === "string" ? subject.split("/") : [];
+    const schema = findSchema(schemas, kind);
+    const isValid = schema && isNamespace(namespace) && isObjectName(name) && rest.length === 0;
+    return isValid ? { kind: schema.kind, namespace, name } : undefined;
+  }
+
+  command(schemas: readonly KindSchema[]): Command {
+    const type = this.#text("type");
+    if (type === "millwright.apply") return { type: "apply", manifests: this.#manifests(schemas) };
+
+    const command = objectCommands.find((name) => type === `millwright.${name}`);
+    if (!command) {
+      const suggestion = closest(type, types);
+      const hint =
+        suggestion === undefined ? `it must be one of ${types.join(", ")}` : `did you mean ${suggestion}?`;
+      throw this.#fault("type", `is not a type that this version handles; ${hint}`);
+    }
+    const ref = this.subject(schemas);
+    if (!ref) {
+      const kinds = schemas.map(({ kind }) => kind).join(", ");
+      throw this.#fault(
+        "subject",
+        `must be Kind/namespace/name, like AzureMachine/default/web-1. The kinds are ${kinds}`,
+      );
+    }
+    return { type: command, ref };
+  }
+
+  #manifests(schemas: readonly KindSchema[]): ReadResult {
+    const { data, data_base64: encoded } = this.attributes;
+    if (typeof data === "string") return readManifests(data, schemas);
+    if (typeof data === "object" && data !== null) return readManifests(this.text, schemas, { at: ["data"] });
+    if (typeof encoded === "string")
+      return readManifests(decodeText(Buffer.from(encoded, "base64")), schemas);
+    throw this.#fault("data", "must be an object, a list of objects, or YAML text");
+  }
+
+  #text(name: string): string {
+    const value = this.attributes[name];
+    if (value === undefined || value === "") throw this.#fault(name, "is required");
+    if (typeof value !== "string") throw this.#fault(name, "must be a string");
+    if (value.length > longestAttribute)
+      throw this.#fault(name, `must be at most ${longestAttribute} characters`);
+    if (/\p{Cc}/u.test(value)) throw this.#fault(name, "must have no control characters");
+    return value;
+  }
+
+  #fault(name: string, message: string): InvalidInput {
+    const offset = Math.max(this.text.search(new RegExp(`"${name}"\\s*:`)), 0);
+    return new InvalidInput([
+      { document: 1, line: this.text.slice(0, offset).split("\n").length, path: name, message },
+    ]);
+  }
+}
+
+/** A kind's name is matched without regard to case. */
+export function findSchema(schemas: readonly KindSchema[], kind: string): KindSchema | undefined {
+  return schemas.find((schema) => schema.kind.toLowerCase() === kind.toLowerCase());
+}
+
+/** The text of a message. The JavaScript Service Bus client sends a string as a JSON string, which this undoes. */
+export function messageText(body: Uint8Array): string {
+  const text = decodeText(body);
+  const value = text.startsWith('"') ? parseJson(text) : undefined;
+  return typeof value === "string" ? value : text;
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

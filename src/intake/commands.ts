@@ -1,0 +1,65 @@
+import type { Engine } from "../engine/engine.js";
+import { Objects } from "../engine/objects.js";
+import type { Order, Stamp } from "../engine/stamp.js";
+import type { KindSchema } from "../manifests/index.js";
+import type { ObjectCommand } from "../protocol/events.js";
+import type { ObjectRef } from "../protocol/objects.js";
+import type { CloudEvent, Command } from "./cloud-event.js";
+import type { HandledEvents } from "./handled-events.js";
+
+/** What the queue and the routes work with during one invocation. */
+export interface Intake {
+  engine: Engine;
+  schemas: readonly KindSchema[];
+  handledEvents: HandledEvents;
+}
+
+export function commandObject(
+  engine: Engine,
+  command: ObjectCommand,
+  ref: ObjectRef,
+  order: Order,
+): Promise<void> {
+  const objects = new Objects(engine);
+  switch (command) {
+    case "delete":
+      return objects.delete(ref, order);
+    case "pause":
+    case "resume":
+      return objects.setPaused(ref, command === "pause", order);
+    case "refresh":
+      return objects.refresh(ref, order);
+  }
+}
+
+/** Answers with the objects that the command was about, and its warnings. */
+export async function carryOut(engine: Engine, command: Command, order: Order): Promise<Handled> {
+  if (command.type !== "apply") {
+    await commandObject(engine, command.type, command.ref, order);
+    return { objects: [command.ref], warnings: [] };
+  }
+  const { documents, warnings } = command.manifests;
+  const reply = await new Objects(engine).apply(documents, order);
+  return { objects: reply.objects, warnings: [...warnings, ...reply.warnings] };
+}
+
+export interface Handled {
+  objects: ObjectRef[];
+  warnings: string[];
+}
+
+/** Carries an event out, unless that has been done before. It counts as handled only once all of it is. */
+export async function handleEvent(
+  { engine, schemas, handledEvents }: Intake,
+  event: CloudEvent,
+  stamp: Stamp,
+): Promise<Handled> {
+  const identity = event.identity();
+  const origin = `by event ${identity.id} from ${identity.source}`;
+  if (await handledEvents.has(identity))
+    return { objects: [], warnings: [`Ignored a repeated command ${origin}`] };
+
+  const handled = await carryOut(engine, event.command(schemas), { stamp, origin });
+  await handledEvents.add(identity);
+  return handled;
+}

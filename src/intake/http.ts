@@ -1,0 +1,32 @@
+import { STATUS_CODES } from "node:http";
+import type { HttpRequest, HttpResponseInit } from "@azure/functions";
+import { InvalidInput } from "../manifests/index.js";
+import { maxBodyBytes, type InputError, type ProblemDetails } from "../protocol/routes.js";
+
+/** A request that is answered with this status, and the message as the detail. */
+export class HttpError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export async function readBody(request: HttpRequest): Promise<Uint8Array> {
+  const body = new Uint8Array(await request.arrayBuffer());
+  if (body.length > maxBodyBytes) throw new HttpError(413, "The body is over the limit of 4 MiB");
+  return body;
+}
+
+/** The answer to a request that is the caller's mistake. Undefined for any other error. */
+export function refusalOf(error: unknown): HttpResponseInit | undefined {
+  if (error instanceof InvalidInput) return problem(400, error.message, error.errors);
+  if (error instanceof HttpError) return problem(error.status, error.message);
+  return undefined;
+}
+
+export function problem(status: number, detail: string, errors?: InputError[]): HttpResponseInit {
+  const body: ProblemDetails = { title: STATUS_CODES[status] ?? "Error", status, detail, errors };
+  return { status, headers: { "content-type": "application/problem+json" }, body: JSON.stringify(body) };
+}

@@ -1,0 +1,64 @@
+import { kindOf, type Engine } from "../engine/engine.js";
+import { isLive, type LiveRecord } from "../engine/links.js";
+import { viewOf } from "../engine/view.js";
+import { isNamespace } from "../manifests/index.js";
+import { subjectOf, type MillwrightObject, type ObjectRef } from "../protocol/objects.js";
+import type { HistoryReply, ListReply } from "../protocol/routes.js";
+import { HttpError } from "./http.js";
+import { parseSelector } from "./selector.js";
+
+const defaultPageSize = 500;
+const largestPageSize = 1000;
+
+export async function liveRecord(engine: Engine, ref: ObjectRef): Promise<LiveRecord> {
+  const record = await engine.records.get(ref);
+  if (!isLive(record)) throw new HttpError(404, `${subjectOf(ref)} does not exist`);
+  return record;
+}
+
+export async function getObject(engine: Engine, ref: ObjectRef): Promise<MillwrightObject> {
+  return viewOf(kindOf(engine, ref), (await liveRecord(engine, ref)).live);
+}
+
+/** It is there for seven days after the object has gone. */
+export async function getHistory(engine: Engine, ref: ObjectRef): Promise<HistoryReply> {
+  const { history: items = [] } = (await engine.records.get(ref)) ?? {};
+  if (items.length === 0) throw new HttpError(404, `${subjectOf(ref)} has no history`);
+  return { items };
+}
+
+/** With no namespace, it lists them all. */
+export async function listObjects(engine: Engine, kind: string, query: URLSearchParams): Promise<ListReply> {
+  const namespace = query.get("namespace") ?? "";
+  if (namespace !== "" && !isNamespace(namespace))
+    throw new HttpError(400, "The namespace is not a valid name");
+  const prefix = namespace === "" ? `${kind}/` : `${kind}/${namespace}/`;
+  const isSelected = parseSelector(query.get("selector") ?? "");
+  const limit = pageSizeOf(query.get("limit") ?? "");
+  const after = lastKeyOf(query.get("continue") ?? "", prefix);
+
+  const items: MillwrightObject[] = [];
+  let lastKey = "";
+  for await (const { ref, live } of engine.records.scan(prefix, after)) {
+    if (!live || !isSelected(live.manifest.metadata.labels ?? {})) continue;
+    if (items.length === limit) return { items, continue: Buffer.from(lastKey).toString("base64url") };
+    items.push(viewOf(kindOf(engine, ref), live));
+    lastKey = subjectOf(ref);
+  }
+  return { items };
+}
+
+function pageSizeOf(limit: string): number {
+  if (limit === "") return defaultPageSize;
+  if (!/^[1-9]\d*$/.test(limit)) throw new HttpError(400, "The limit must be a whole number above 0");
+  return Math.min(Number(limit), largestPageSize);
+}
+
+function lastKeyOf(token: string, prefix: string): string | undefined {
+  if (token === "") return undefined;
+  const key = Buffer.from(token, "base64url").toString();
+  if (!key.startsWith(prefix) || !/^[-\w./]+$/.test(key)) {
+    throw new HttpError(400, "The continue token is not from a listing of this kind and namespace");
+  }
+  return key;
+}

@@ -1,0 +1,281 @@
+import { describe, expect, test } from "vitest";
+import { compute, group, network, subscription } from "../support/cloud.js";
+import { azureCluster, azureMachine, cluster, controlPlane } from "../support/manifests.js";
+import { withCluster } from "../support/with-cluster.js";
+import { World } from "../support/world.js";
+
+const location = "eastus";
+const rule = (name, priority, destinationPorts) => ({ name, priority, destinationPorts, protocol: "Tcp" });
+const withNodeRules = (...securityRules) => ({
+  networkSpec: { subnets: [{ role: "node", securityGroup: { securityRules } }] },
+});
+
+describe("a network that Millwright makes", () => {
+  test("has Cluster API's default names and ranges, and is deleted in reverse to nothing", async () => {
+    const world = await World.create();
+    const { spec, status } = await world.provision(azureCluster());
+    expect(world.cloud.takeWrites()).toEqual([
+      "PUT resourceGroups/demo",
+      "PUT virtualNetworks/demo-vnet",
+      "PUT networkSecurityGroups/demo-controlplane-nsg",
+      "PUT securityRules/allow_ssh",
+      "PUT securityRules/allow_apiserver",
+      "PUT networkSecurityGroups/demo-node-nsg",
+      "PUT publicIPAddresses/pip-demo-apiserver",
+      "PUT subnets/demo-controlplane-subnet",
+      "PUT subnets/demo-node-subnet",
+      "PUT loadBalancers/demo-public-lb",
+    ]);
+    expect(world.cloud.find("subnets/demo-node-subnet").properties).toMatchObject({
+      addressPrefix: "10.1.0.0/16",
+      networkSecurityGroup: { id: `${network}/networkSecurityGroups/demo-node-nsg` },
+    });
+    const { fqdn } = world.cloud.find("publicIPAddresses/pip-demo-apiserver").properties.dnsSettings;
+    expect(spec.controlPlaneEndpoint).toEqual({ host: fqdn, port: 6443 });
+    expect(Object.keys(status.failureDomains)).toEqual(["1", "2", "3"]);
+
+    await world.remove(azureCluster());
+    expect(world.cloud.takeWrites()).toEqual([
+      "DELETE loadBalancers/demo-public-lb",
+      "DELETE subnets/demo-node-subnet",
+      "DELETE subnets/demo-controlplane-subnet",
+      "DELETE publicIPAddresses/pip-demo-apiserver",
+      "DELETE networkSecurityGroups/demo-node-nsg",
+      "DELETE networkSecurityGroups/demo-controlplane-nsg",
+      "DELETE virtualNetworks/demo-vnet",
+      "DELETE resourceGroups/demo",
+    ]);
+    expect(world.cloud.names()).toEqual([]);
+  });
+
+  test.each([
+    [
+      "private",
+      {
+        networkSpec: {
+          apiServerLB: { type: "Internal", availabilityZones: ["1", "2"] },
+          controlPlaneOutboundLB: { frontendIPsCount: 2 },
+          nodeOutboundLB: {},
+        },
+      },
+    ],
+    ["with more ports", { networkSpec: { additionalAPIServerLBPorts: [{ name: "rke2", port: 9345 }] } }],
+    [
+      "with service endpoints",
+      {
+        networkSpec: {
+          subnets: [
+            { role: "cluster", serviceEndpoints: [{ service: "Microsoft.Storage", locations: ["*"] }] },
+          ],
+        },
+      },
+    ],
+    [
+      "in a group of its own",
+      { networkSpec: { vnet: { resourceGroup: "net", cidrBlocks: ["10.0.0.0/8"] } } },
+    ],
+    ["in an edge zone", { extendedLocation: { name: "losangeles", type: "EdgeZone" } }],
+    ["with no control plane", { controlPlaneEnabled: false }],
+  ])("%s serves a machine, takes no write on a second pass, and deletes to nothing", async (_, spec) => {
+    const world = await withCluster(spec);
+    await world.provision(azureMachine("web"));
+    world.cloud.takeWrites();
+    await world.command("refresh", azureCluster());
+    await world.untilPhase(azureCluster(), "Ready");
+    expect(world.cloud.takeWrites()).toEqual([]);
+
+    await world.remove(azureCluster());
+    expect(world.cloud.names()).toEqual([]);
+  });
+
+  test("follows the Cluster's API server port, and keeps the machines' NAT rules when it does", async () => {
+    const world = await withCluster();
+    await world.provision(controlPlane("cp"));
+    await world.provision(cluster({ clusterNetwork: { apiServerPort: 8443 } }));
+    await world.clock.advance(300);
+
+    expect(world.cloud.find("loadBalancers/demo-public-lb").properties).toMatchObject({
+      probes: [{ properties: { port: 8443, requestPath: "/readyz" } }],
+      loadBalancingRules: [{ name: "LBRuleHTTPS", properties: { frontendPort: 8443, backendPort: 8443 } }],
+      inboundNatRules: [{ name: "cp" }],
+    });
+    expect(world.cloud.find("securityRules/allow_apiserver").properties.destinationPortRange).toBe("8443");
+  });
+
+  test("follows edits to its security rules, and leaves other people's", async () => {
+    const world = await withCluster(withNodeRules(rule("a", 100, "80"), rule("b", 101, "81")));
+    const { properties } = world.cloud.find("securityRules/a");
+    await world.cloud.change("PUT", `${network}/networkSecurityGroups/demo-node-nsg/securityRules/theirs`, {
+      properties: { ...properties, priority: 200 },
+    });
+
+    await world.provision(azureCluster(withNodeRules(rule("a", 100, "8080"))));
+    expect(world.cloud.takeWrites()).toEqual(["DELETE securityRules/b", "PUT securityRules/a"]);
+    expect(world.cloud.find("networkSecurityGroups/demo-node-nsg").properties.securityRules).toMatchObject([
+      { name: "a", properties: { destinationPortRange: "8080" } },
+      { name: "theirs" },
+    ]);
+  });
+
+  test("lets a rule be renamed, although its old and new forms cannot stand together", async () => {
+    const world = await withCluster(withNodeRules(rule("old", 100, "80")));
+    await world.provision(azureCluster(withNodeRules(rule("new", 100, "80"))));
+    expect(world.cloud.takeWrites()).toEqual(["DELETE securityRules/old", "PUT securityRules/new"]);
+  });
+
+  test("loses a subnet that the spec drops, and then its security group", async () => {
+    const kept = { name: "kept", role: "node" };
+    const world = await withCluster({
+      networkSpec: { subnets: [kept, { name: "dropped", role: "node", securityGroup: { name: "its-own" } }] },
+    });
+    await world.provision(azureCluster({ networkSpec: { subnets: [kept] } }));
+    expect(world.cloud.takeWrites()).toEqual([
+      "DELETE subnets/dropped",
+      "DELETE networkSecurityGroups/its-own",
+    ]);
+  });
+
+  test("keeps a subnet's default range when another before it is dropped", async () => {
+    const [first, second] = ["first", "second"].map((name) => ({ name, role: "node" }));
+    const world = await withCluster({ networkSpec: { subnets: [first, second] } });
+    await world.provision(azureCluster({ networkSpec: { subnets: [second] } }));
+    expect(world.cloud.takeWrites()).toEqual(["DELETE subnets/first"]);
+  });
+
+  test("loses the ports, frontends and service endpoints that the spec drops", async () => {
+    const endpoints = (...services) => [
+      { name: "nodes", role: "node", serviceEndpoints: services.map((service) => ({ service })) },
+    ];
+    const world = await withCluster({
+      networkSpec: {
+        additionalAPIServerLBPorts: [{ name: "rke2", port: 9345 }],
+        nodeOutboundLB: { frontendIPsCount: 2 },
+        subnets: endpoints("Microsoft.Storage", "Microsoft.Sql"),
+      },
+    });
+    await world.provision(
+      azureCluster({ networkSpec: { nodeOutboundLB: {}, subnets: endpoints("Microsoft.Sql") } }),
+    );
+
+    expect(world.cloud.find("loadBalancers/demo-public-lb").properties.loadBalancingRules).toMatchObject([
+      { name: "LBRuleHTTPS" },
+    ]);
+    expect(world.cloud.find("loadBalancers/demo").properties.frontendIPConfigurations).toMatchObject([
+      { name: "demo-frontEnd" },
+    ]);
+    expect(world.cloud.find("subnets/nodes").properties.serviceEndpoints).toMatchObject([
+      { service: "Microsoft.Sql" },
+    ]);
+    expect(world.cloud.names().filter((name) => name.includes("node-outbound"))).toEqual([
+      "publicIPAddresses/pip-demo-node-outbound",
+    ]);
+  });
+
+  test("waits for a stranger's NIC to leave its subnet, and names it", async () => {
+    const world = await withCluster();
+    const subnet = { id: `${network}/virtualNetworks/demo-vnet/subnets/demo-node-subnet` };
+    await world.cloud.change("PUT", `${network}/networkInterfaces/theirs`, {
+      location,
+      properties: { ipConfigurations: [{ name: "a", properties: { subnet } }] },
+    });
+    await world.command("delete", azureCluster());
+    await world.clock.advance(3600);
+    expect((await world.get(azureCluster())).status.problem).toMatchObject({
+      code: "InUse",
+      message: expect.stringMatching(/theirs/i),
+    });
+
+    await world.cloud.change("DELETE", `${network}/networkInterfaces/theirs`);
+    await world.untilGone(azureCluster());
+    expect(world.cloud.names()).toEqual([]);
+  });
+});
+
+describe("the resource group", () => {
+  test("stays if it holds anything of anyone else's", async () => {
+    const world = await withCluster();
+    await world.cloud.change("PUT", `${compute}/disks/theirs`, {
+      location,
+      properties: { creationData: { createOption: "Empty" }, diskSizeGB: 4 },
+    });
+    await world.remove(azureCluster());
+    expect(world.cloud.names()).toEqual(["disks/theirs", "resourceGroups/demo"]);
+  });
+
+  test("is neither tagged nor deleted if it was there before", async () => {
+    const world = await World.create();
+    await world.cloud.change("PUT", group, { location });
+    await world.provision(azureCluster({ additionalTags: { env: "dev" } }));
+    await world.remove(azureCluster());
+    expect(world.cloud.takeWrites().filter((write) => write.includes("resourceGroups/"))).toEqual([]);
+    expect(world.cloud.names()).toEqual(["resourceGroups/demo"]);
+  });
+});
+
+describe("a network that exists", () => {
+  const theirGroup = `${subscription}/resourceGroups/shared`;
+  const onExisting = (subnetName) =>
+    azureCluster({
+      controlPlaneEnabled: false,
+      networkSpec: {
+        vnet: { name: "corp", resourceGroup: "shared" },
+        subnets: [{ name: subnetName, role: "node" }],
+      },
+    });
+
+  async function withExistingNetwork() {
+    const world = await World.create();
+    await world.cloud.change("PUT", theirGroup, { location });
+    await world.cloud.change("PUT", `${theirGroup}/providers/Microsoft.Network/virtualNetworks/corp`, {
+      location,
+      properties: {
+        addressSpace: { addressPrefixes: ["172.16.0.0/12"] },
+        subnets: ["builds", "spare"].map((name, index) => ({
+          name,
+          properties: { addressPrefix: `172.16.${index}.0/24` },
+        })),
+      },
+    });
+    return world;
+  }
+
+  test("is used, and no write or delete reaches it", async () => {
+    const world = await withExistingNetwork();
+    const before = world.cloud.names();
+    const { status } = await world.provision(
+      onExisting("builds"),
+      azureMachine("spare", { subnetName: "spare" }),
+      azureMachine("web"),
+    );
+    expect(status.addresses).toContainEqual({ type: "InternalIP", address: "172.16.0.4" });
+
+    await world.remove(azureCluster());
+    expect(world.cloud.writes.filter(({ path }) => /\/shared\b|networkSecurityGroups/.test(path))).toEqual(
+      [],
+    );
+    expect(world.cloud.names()).toEqual(before);
+  });
+
+  test("is not given a subnet that it lacks", async () => {
+    const world = await withExistingNetwork();
+    await world.apply(onExisting("typo"), azureMachine("web"));
+    expect((await world.untilPhase(azureCluster(), "Failed")).status.problem).toMatchObject({
+      code: "Missing",
+      service: "subnets",
+    });
+    expect((await world.get(azureMachine("web"))).status.message).toBe(
+      "Waiting for AzureCluster demo, which has failed",
+    );
+    expect(world.cloud.takeWrites()).toEqual(["PUT resourceGroups/demo"]);
+  });
+
+  test("but is not found is Missing, and none is made in its place", async () => {
+    const world = await World.create();
+    await world.apply(onExisting("builds"));
+    expect((await world.untilPhase(azureCluster(), "Failed")).status.problem).toMatchObject({
+      code: "Missing",
+      service: "virtualNetworks",
+    });
+    expect(world.cloud.names()).toEqual(["resourceGroups/demo"]);
+  });
+});

@@ -1,0 +1,197 @@
+import { describe, expect, test } from "vitest";
+import { azureMachine, everyService } from "../support/manifests.js";
+import { noZones, withCluster } from "../support/with-cluster.js";
+import { subjectOf } from "../support/world.js";
+
+const writesOfACreate = 9;
+const writesOfADelete = 8;
+const ordinals = (count) => Array.from({ length: count }, (_, index) => index + 1);
+
+/** Has the store fail just after the cloud has accepted the nth write, so that its result is never saved. */
+function crashAfterWrite(world, nth) {
+  const { put } = world.store;
+  const crash = { hasHappened: false };
+  let count = 0;
+  world.cloud.intercept = ({ method }, forward) => {
+    if (method !== "GET" && ++count === nth) {
+      world.store.put = () => {
+        world.store.put = put;
+        crash.hasHappened = true;
+        return Promise.reject(new Error("The store went away"));
+      };
+    }
+    return forward();
+  };
+  return crash;
+}
+
+describe("when the result of a write is lost", () => {
+  test.each(ordinals(writesOfACreate))(
+    "at write %i of a create, no resource is written twice",
+    async (nth) => {
+      const world = await withCluster(noZones);
+      const crash = crashAfterWrite(world, nth);
+      await world.provision(everyService("cp"));
+
+      expect(crash.hasHappened).toBe(true);
+      // An extension's protected settings cannot be read back, so only a second write can be sure of them.
+      const writes = world.cloud.takeWrites().filter((write) => !write.includes("extensions/"));
+      expect(writes).toEqual([...new Set(writes)]);
+    },
+  );
+
+  test.each(ordinals(writesOfACreate))(
+    "at write %i of a create, a delete still leaves nothing",
+    async (nth) => {
+      const world = await withCluster(noZones);
+      const before = world.cloud.names();
+      const machine = everyService("cp");
+      const crash = crashAfterWrite(world, nth);
+      await world.apply(machine);
+      await world.until(machine, () => crash.hasHappened);
+      await world.remove(machine);
+      expect(world.cloud.names()).toEqual(before);
+    },
+  );
+
+  test.each(ordinals(writesOfADelete))("at write %i of a delete, the delete ends", async (nth) => {
+    const world = await withCluster(noZones);
+    const before = world.cloud.names();
+    const machine = everyService("cp");
+    await world.provision(machine);
+    const crash = crashAfterWrite(world, nth);
+    await world.remove(machine);
+
+    expect(crash.hasHappened).toBe(true);
+    expect(world.cloud.names()).toEqual(before);
+    expect(await world.rows("claims")).toEqual([]);
+  });
+});
+
+test("a write that lands after its caller gave up is still deleted", async () => {
+  const world = await withCluster();
+  const before = world.cloud.names();
+  const machine = azureMachine("web");
+  world.cloud.intercept = ({ method }, forward) => {
+    if (method !== "PUT") return forward();
+    world.clock.at(world.clock.now() + 25_000, forward);
+    return Promise.reject(new Error("timed out"));
+  };
+  await world.apply(machine);
+  await world.remove(machine);
+
+  await world.clock.advance(60);
+  expect(world.cloud.takeWrites()).toEqual([
+    "PUT networkInterfaces/web-nic",
+    "DELETE networkInterfaces/web-nic",
+  ]);
+  expect(world.cloud.names()).toEqual(before);
+});
+
+test("an activity that throws on every attempt is reported under its service, and tried again later", async () => {
+  const world = await withCluster();
+  const machine = azureMachine("web");
+  const { list } = world.store;
+  // Of a create's services, only one that has to wait reads the table of secrets.
+  world.store.list = (table, range) =>
+    table === "secrets" && world.invocations.at(-1).name === "AzureMachine_virtualMachines"
+      ? Promise.reject(new Error("The disk is on fire"))
+      : list.call(world.store, table, range);
+  await world.apply(machine);
+
+  const { status } = await world.until(machine, ({ status }) => status.problem);
+  expect(world.invocations.filter(({ name }) => name === "AzureMachine_virtualMachines")).toHaveLength(3);
+  expect(status.phase).toBe("Provisioning");
+  expect(status.problem).toMatchObject({
+    service: "virtualMachines",
+    message: expect.stringContaining("on fire"),
+  });
+
+  world.store.list = list;
+  expect((await world.untilPhase(machine, "Ready")).status.problem).toBeUndefined();
+});
+
+test("the loop outlives a store that is down", async () => {
+  const world = await withCluster();
+  const machine = azureMachine("web");
+  await world.apply(machine);
+  await world.untilRunning(machine, "virtualMachines");
+  const { instanceId } = await world.loopOf(machine);
+
+  const { get } = world.store;
+  world.store.get = () => Promise.reject(new Error("The store is down"));
+  await world.clock.advance(200);
+  expect(world.host.engine.status(instanceId).runtimeStatus).toBe("Running");
+
+  world.store.get = get;
+  await world.until(machine, ({ status }) => status.phase === "Ready", 60);
+});
+
+test("status events wait for a broker that is down, and the work does not", async () => {
+  const world = await withCluster();
+  const machine = azureMachine("web");
+  world.isBrokerDown = true;
+  const { metadata } = await world.provision(machine);
+  await world.remove(machine);
+  expect(world.events(machine)).toEqual([]);
+
+  world.isBrokerDown = false;
+  await world.clock.advance(900);
+  expect(world.events(machine)).toMatchObject([
+    {
+      id: `${metadata.uid}-1`,
+      type: "millwright.ready",
+      data: { generation: 1, status: { phase: "Ready" } },
+    },
+    { id: `${metadata.uid}-2`, type: "millwright.deleted", subject: subjectOf(machine) },
+  ]);
+});
+
+describe("the sweep", () => {
+  test.each(["terminated", "purged"])("restarts a loop that was %s", async (fate) => {
+    const world = await withCluster();
+    const machine = azureMachine("web");
+    await world.apply(machine);
+    await world.untilRunning(machine, "virtualMachines");
+    const { instanceId } = await world.loopOf(machine);
+    world.host.engine.terminate(instanceId, "by an operator");
+    await world.host.idle();
+    if (fate === "purged") world.host.engine.purge(instanceId);
+
+    await world.until(machine, ({ status }) => status.phase === "Ready", 301);
+    expect((await world.loopOf(machine)).runtimeStatus).toBe("Running");
+  });
+
+  test("carries out a command whose signal was lost", async () => {
+    const world = await withCluster();
+    const machine = azureMachine("web");
+    await world.provision(machine);
+    world.dropsSignals = true;
+    await world.command("delete", machine);
+    await world.clock.advance(1);
+    expect(world.cloud.takeWrites()).not.toContain("DELETE virtualMachines/web");
+
+    world.dropsSignals = false;
+    await world.until(machine, (object) => object === undefined, 600);
+  });
+
+  test("purges a finished loop soon, and the record after seven days", async () => {
+    const world = await withCluster();
+    const links = await world.rows("links");
+    const machine = azureMachine("web");
+    await world.publish("apply", { data: machine });
+    const { instanceId } = await world.loopOf(machine);
+    await world.remove(machine);
+    expect(world.host.engine.status(instanceId).runtimeStatus).toBe("Completed");
+
+    await world.clock.advance(301);
+    expect(world.host.engine.status(instanceId)).toBeUndefined();
+    expect(await world.rows("links")).toEqual(links);
+
+    await world.clock.advance(6.9 * 86_400);
+    expect((await world.history(machine)).at(-1).action).toBe("Deleted");
+    await world.clock.advance(0.2 * 86_400);
+    expect(await world.history(machine)).toBeUndefined();
+    expect(await world.rows("events")).toEqual([]);
+  });
+});

@@ -1,0 +1,289 @@
+import { describe, expect, test } from "vitest";
+import { azureMachine, edited, extension, machine } from "../support/manifests.js";
+import { compute, group } from "../support/cloud.js";
+import { withCluster } from "../support/with-cluster.js";
+
+const web = azureMachine("web", { allocatePublicIP: true });
+const vmCreate = { method: "PUT", url: "/virtualMachines/web" };
+const untilProblem = async (world, manifest = web) =>
+  (await world.until(manifest, ({ status }) => status.problem)).status;
+
+describe("the size", () => {
+  const kubernetes = [machine("web", { version: "v1.31.1" })];
+  const trusted = { securityType: "TrustedLaunch", uefiSettings: { vTpmEnabled: true } };
+  const confidential = {
+    securityProfile: { securityType: "ConfidentialVM", uefiSettings: { vTpmEnabled: true } },
+    osDisk: {
+      managedDisk: {
+        storageAccountType: "Premium_LRS",
+        securityProfile: { securityEncryptionType: "VMGuestStateOnly" },
+      },
+    },
+  };
+  const ultra = {
+    dataDisks: [{ nameSuffix: "u", diskSizeGB: 8, managedDisk: { storageAccountType: "UltraSSD_LRS" } }],
+  };
+
+  test.each([
+    ["is not offered", { vmSize: "Standard_D2s_v33" }, [], "InvalidConfiguration"],
+    ["has fewer than the 2 vCPUs", { vmSize: "Standard_B1s" }, kubernetes, "CreateError"],
+    [
+      "does not support an ephemeral OS disk",
+      { vmSize: "Standard_D2s_v5", osDisk: { diffDiskSettings: { option: "Local" } } },
+      [],
+      "CreateError",
+    ],
+    [
+      "does not support encryption at host",
+      { vmSize: "Standard_A2_v2", securityProfile: { encryptionAtHost: true } },
+      [],
+      "CreateError",
+    ],
+    [
+      "does not support trusted launch",
+      { vmSize: "Standard_A2_v2", securityProfile: trusted },
+      [],
+      "CreateError",
+    ],
+    ["does not support confidential computing", confidential, [], "CreateError"],
+    ["does not support ultra disks outside a zone", ultra, [], "CreateError"],
+  ])("that %s fails the machine before anything is made", async (fault, spec, others, failureReason) => {
+    const world = await withCluster();
+    await world.apply(...others, edited(web, spec));
+    const { status } = await world.untilPhase(web, "Failed");
+
+    expect(status).toMatchObject({ failureReason, vmState: "Failed", ready: false });
+    expect(status.failureMessage).toMatch(new RegExp(`^Service virtualMachines failed: .*${fault}`));
+    expect(status.conditions[0]).toMatchObject({ type: "Ready", status: "False", severity: "Error" });
+    expect(world.cloud.takeWrites()).toEqual([]);
+    expect(world.eventTypes(web)).toEqual(["failed"]);
+  });
+
+  test("can be corrected by an edit", async () => {
+    const world = await withCluster();
+    await world.apply(edited(web, { vmSize: "Standard_D2s_v33" }));
+    expect((await world.untilPhase(web, "Failed")).status.problem.advice).toContain("Standard_D2s_v3");
+    expect((await world.provision(web)).status.failureReason).toBeUndefined();
+  });
+
+  test("is looked up in one listing for all machines, until that is a day old", async () => {
+    const world = await withCluster();
+    const listings = () => world.cloud.requests.filter(({ path }) => path.endsWith("/skus")).length;
+    await world.provision(azureMachine("a"), azureMachine("b"));
+    expect(listings()).toBe(0);
+
+    await world.clock.advance(86_400);
+    await world.provision(azureMachine("c"), azureMachine("d"));
+    expect(listings()).toBe(1);
+  });
+});
+
+describe("a refusal that may pass", () => {
+  test.each([
+    [
+      "QuotaExceeded",
+      { status: 409, code: "OperationNotAllowed", message: "This exceeds the approved cores quota." },
+    ],
+    ["NoCapacity", { status: 409, code: "SkuNotAvailable" }],
+    ["NoCapacity", { operation: "Failed", code: "ZonalAllocationFailed" }],
+    ["Forbidden", { status: 403, code: "AuthorizationFailed" }],
+    ["Throttled", { status: 429, code: "SubscriptionRequestsThrottled" }],
+    ["CloudError", { status: 503, code: "ServiceUnavailable" }],
+  ])("is reported as %s, and tried again unaided: %j", async (code, fault) => {
+    const world = await withCluster();
+    world.cloud.fail({ ...vmCreate, ...fault });
+    await world.apply(web);
+
+    const { phase, problem } = await untilProblem(world);
+    expect(phase).toBe("Provisioning");
+    expect(problem).toMatchObject({
+      code,
+      cloudCode: fault.code,
+      service: "virtualMachines",
+      resource: `${compute}/virtualMachines/web`,
+    });
+    expect(problem.advice).not.toBe("");
+    expect(problem.requestId).toMatch(/^[-0-9a-f]{36}$/);
+    expect(Date.parse(problem.retryAt)).toBeGreaterThan(world.clock.now());
+
+    expect((await world.untilPhase(web, "Ready")).status.problem).toBeUndefined();
+    expect(world.cloud.find("virtualMachines/web").properties.provisioningState).toBe("Succeeded");
+  });
+
+  test("is not tried again before its Retry-After", async () => {
+    const world = await withCluster();
+    world.cloud.fail({ ...vmCreate, status: 429, code: "TooManyRequests", retryAfter: 1200 });
+    await world.provision(web);
+    const [first, second] = world.cloud.writes.filter(({ path }) => path.endsWith("/virtualMachines/web"));
+    expect(second.at - first.at).toBe(1_200_000);
+  });
+
+  test("is tried ever more rarely, and fills neither the history nor the topic", async () => {
+    const world = await withCluster();
+    world.cloud.fail({ ...vmCreate, status: 409, code: "SkuNotAvailable", times: 1000 });
+    await world.apply(web);
+    await world.clock.advance(6 * 3600);
+
+    const attempts = world.cloud.takeWrites().filter((write) => write === "PUT virtualMachines/web").length;
+    expect(attempts).toBeGreaterThan(12);
+    expect(attempts).toBeLessThan(31);
+    expect((await world.history(web)).filter(({ action }) => action === "Retrying")).toHaveLength(1);
+    expect(world.events(web)).toEqual([]);
+  });
+
+  test("that is only a busy resource is no problem to the user", async () => {
+    const world = await withCluster();
+    world.cloud.fail({
+      method: "PUT",
+      url: "/networkInterfaces/",
+      status: 429,
+      code: "RetryableError",
+      times: 3,
+    });
+    await world.provision(web);
+    expect(world.cloud.takeWrites().filter((write) => write.endsWith("web-nic"))).toHaveLength(4);
+    expect((await world.history(web)).map(({ action }) => action)).not.toContain("Retrying");
+  });
+});
+
+test.each([
+  ["PolicyDenied", { status: 403, code: "RequestDisallowedByPolicy" }],
+  ["InvalidConfiguration", { status: 400, code: "InvalidParameter" }],
+  ["InvalidConfiguration", { operation: "Failed", code: "InvalidParameter" }],
+])("a final failure, %s, stays put until a refresh: %j", async (code, fault) => {
+  const world = await withCluster();
+  world.cloud.fail({ ...vmCreate, ...fault });
+  await world.apply(web);
+  const { status } = await world.untilPhase(web, "Failed");
+  expect(status.problem.code).toBe(code);
+  expect(status.problem.retryAt).toBeUndefined();
+
+  world.cloud.takeWrites();
+  await world.apply(web);
+  await world.clock.advance(2 * 86_400);
+  expect(world.cloud.requests).toEqual([]);
+
+  await world.command("refresh", web);
+  await world.untilPhase(web, "Ready");
+  expect(world.eventTypes(web)).toEqual(["failed", "ready"]);
+});
+
+test.each([
+  ["was refused", { status: 400, code: "InvalidParameter" }],
+  ["failed after it was accepted", { operation: "Failed", code: "AllocationFailed" }],
+])("a machine whose VM %s is deleted without a trace", async (_, fault) => {
+  const world = await withCluster();
+  const before = world.cloud.names();
+  world.cloud.fail({ ...vmCreate, ...fault, times: 1000 });
+  await world.apply(web);
+  await untilProblem(world);
+  await world.remove(web);
+  expect(world.cloud.names()).toEqual(before);
+});
+
+test.each([
+  ["a 500", () => ({ status: 500, headers: {}, body: '{"error":{"code":"InternalError"}}' })],
+  ["a 429", () => ({ status: 429, headers: { "retry-after": "20" }, body: "{}" })],
+  ["an expired URL", () => ({ status: 404, headers: {}, body: "{}" })],
+  ["a gateway's page", () => ({ status: 200, headers: { "content-type": "text/html" }, body: "<html>" })],
+  ["a dropped connection", () => Promise.reject(new Error("socket hang up"))],
+])("a poll that meets %s is not a failed operation", async (_, answer) => {
+  const world = await withCluster();
+  let faults = 0;
+  world.cloud.intercept = ({ path }, forward) =>
+    /Compute.*\/operations\//.test(path) && faults++ === 0 ? answer() : forward();
+  await world.provision(web);
+  expect(faults).toBeGreaterThan(0);
+  expect(world.cloud.takeWrites().filter((write) => write === "PUT virtualMachines/web")).toHaveLength(1);
+});
+
+test("a poll URL on another host is asked of the same Resource Manager", async () => {
+  const world = await withCluster();
+  world.cloud.intercept = (_, forward) => {
+    const reply = forward();
+    return {
+      ...reply,
+      headers: JSON.parse(JSON.stringify(reply.headers).replaceAll("simulator.invalid", "elsewhere.invalid")),
+    };
+  };
+  await world.provision(web);
+  expect(new Set(world.cloud.requests.map(({ url }) => new URL(url).host))).toEqual(
+    new Set(["simulator.invalid"]),
+  );
+});
+
+test("a failed extension is told apart from a failed VM, and an edit runs it again", async () => {
+  const world = await withCluster();
+  const withScript = (command) =>
+    edited(web, { vmExtensions: [extension("CustomScript", { settings: { command } })] });
+  world.cloud.fail({
+    method: "PUT",
+    url: "/extensions/",
+    operation: "Failed",
+    code: "VMExtensionProvisioningError",
+    message: "exit status 1",
+  });
+  await world.apply(withScript("false"));
+
+  const { status } = await world.untilPhase(web, "Failed");
+  expect(status).toMatchObject({
+    vmState: "Succeeded",
+    problem: { code: "ExtensionFailed", message: expect.stringContaining("exit status 1") },
+  });
+  const statuses = Object.fromEntries(status.conditions.map(({ type, status }) => [type, status]));
+  expect(statuses).toMatchObject({ VMRunning: "True", BootstrapSucceeded: "False" });
+
+  world.cloud.takeWrites();
+  await world.provision(withScript("true"));
+  expect(world.cloud.takeWrites().filter((write) => write.startsWith("PUT"))).toEqual([
+    "PUT extensions/CustomScript",
+  ]);
+});
+
+test("a VM deleted behind our back is reported, not made again, and the rest can be deleted", async () => {
+  const world = await withCluster();
+  const before = world.cloud.names();
+  await world.provision(web);
+  await world.cloud.change("DELETE", `${compute}/virtualMachines/web`);
+  world.cloud.takeWrites();
+
+  await world.command("refresh", web);
+  const { status } = await world.untilPhase(web, "Failed");
+  expect(status).toMatchObject({
+    ready: false,
+    vmState: "Deleted",
+    failureReason: "UpdateError",
+    problem: { code: "Missing" },
+  });
+  expect(world.cloud.takeWrites()).toEqual([]);
+
+  await world.remove(web);
+  expect(world.cloud.names()).toEqual(before);
+});
+
+test("a machine whose whole group was deleted behind our back can be deleted", async () => {
+  const world = await withCluster();
+  await world.provision(web);
+  world.cloud.call("DELETE", group);
+  await world.clock.advance(600);
+  world.cloud.takeWrites();
+
+  await world.remove(web);
+  expect(world.cloud.takeWrites()).toEqual([]);
+});
+
+test("a delete that Azure refuses names its service, and never gives up", async () => {
+  const world = await withCluster();
+  await world.provision(web);
+  world.cloud.fail({ method: "DELETE", url: "/disks/", status: 400, code: "SomethingNew", times: 5 });
+  await world.command("delete", web);
+
+  const { phase, problem, conditions } = await untilProblem(world);
+  expect(phase).toBe("Deleting");
+  expect(problem.message).toMatch(/^Service disks failed to delete: could not delete disk web_OSDisk/);
+  expect(conditions).toContainEqual(
+    expect.objectContaining({ type: "DisksReady", reason: "DeletionFailed" }),
+  );
+  await world.untilGone(web);
+  expect(world.cloud.find("disks/web_OSDisk")).toBeUndefined();
+});

@@ -1,0 +1,13 @@
+import { azureCluster } from "./manifests.js";
+import { World } from "./world.js";
+
+/** A world whose cluster is ready, and whose logs start from there. */
+export async function withCluster(spec = {}, options = {}) {
+  const world = await World.create(options);
+  await world.provision(azureCluster(spec));
+  world.cloud.takeWrites();
+  world.invocations = [];
+  return world;
+}
+
+export const noZones = { location: "westcentralus" };

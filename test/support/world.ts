@@ -1,0 +1,249 @@
+import { randomBytes, randomUUID } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { registerFunctions } from "../../functions/register.js";
+import hostJson from "../../host.json";
+import topology from "../../infra/service-bus.json";
+import { createApp } from "../../src/app/app.js";
+import { simulatorAccess } from "../../src/azure/arm/access.js";
+import { Host, loadFunctionApp } from "../../src/local/index.js";
+import { SqliteStore } from "../../src/store/sqlite.js";
+import { Cloud } from "./cloud.js";
+import { VirtualClock } from "./virtual-clock.js";
+
+const key = "test-key";
+
+/**
+ * The whole product in one process, on a virtual clock: the app's own functions on the real Durable
+ * library, the embedded host, the SQLite store, and the Azure SDKs talking to the simulator.
+ */
+export class World {
+  clock = new VirtualClock();
+  cloud = new Cloud(this.clock);
+  store = new SqliteStore(":memory:");
+  logs = [];
+  /** Every function that has been called, with its input. */
+  invocations = [];
+  /** Set these to make the broker, or Durable's events, unreliable. */
+  isBrokerDown = false;
+  dropsSignals = false;
+  host;
+  #app;
+  #secretKey = randomBytes(32);
+  #hostFile = ":memory:";
+
+  /** `durable` keeps the host's state in a file, which `restart` needs. */
+  static async create({ durable = false } = {}) {
+    const world = new World();
+    if (durable) {
+      const folder = mkdtempSync(join(tmpdir(), "millwright-world-"));
+      onTestFinished(() => rmSync(folder, { recursive: true }));
+      world.#hostFile = join(folder, "host.db");
+    }
+    onTestFinished(() => world.host.stop(0));
+    await world.#start();
+    return world;
+  }
+
+  async #start() {
+    const send = async (entity, message) => {
+      if (this.isBrokerDown) throw new Error("The broker is down");
+      host.broker.send(entity, message);
+    };
+    const ports = {
+      clock: this.clock,
+      store: this.store,
+      azure: simulatorAccess(this.cloud, undefined),
+      send,
+    };
+    const app = createApp({ secretKey: this.#secretKey, speed: 1 }, ports);
+    for (const activity of app.activities) {
+      const { name, run } = activity;
+      activity.run = (input, invocation) => {
+        this.invocations.push({ name, input });
+        return run(input, invocation);
+      };
+    }
+    const host = new Host({
+      app: await loadFunctionApp(() => registerFunctions(app, () => this.#durableClient(host.engine))),
+      hostJson,
+      topology,
+      file: this.#hostFile,
+      key,
+      clock: this.clock,
+      log: (entry) => this.logs.push(entry),
+    });
+    this.host = host;
+    this.#app = app;
+    this.clock.settle = () => host.idle();
+    host.start();
+  }
+
+  /** Durable's client, with a call in place of each HTTP request. */
+  #durableClient(engine) {
+    return {
+      startNew: async (name, { instanceId, input }) => engine.start(name, instanceId, input),
+      getStatus: async (id) => engine.status(id) ?? Promise.reject(new Error("HTTP 404")),
+      getStatusBy: async (filter) => engine.list(filter),
+      raiseEvent: async (id, name, data) => this.dropsSignals || engine.raiseEvent(id, name, data),
+      purgeInstanceHistory: async (id) => engine.purge(id),
+    };
+  }
+
+  /** Stops the host dead, and starts a new one on what the old had stored. */
+  async restart() {
+    await this.host.stop(0);
+    await this.#start();
+  }
+
+  async http(method, path, body = undefined, headers = { "x-functions-key": key }) {
+    // Time passes between two commands, as it does in life.
+    await this.clock.advance(0.001);
+    const text = body === undefined || typeof body === "string" ? body : JSON.stringify(body);
+    const url = `http://localhost/api/${path}`;
+    const reply = await this.host.handleHttp({ method, url, headers, body: text && Buffer.from(text) });
+    const answer = Buffer.from(reply.body).toString();
+    return { status: reply.status, headers: reply.headers, body: answer ? JSON.parse(answer) : undefined };
+  }
+
+  /** Sends a message to the queue, and lets the app do all that it can at once. */
+  async send(body) {
+    await this.clock.advance(0.001);
+    const bytes = body instanceof Uint8Array || typeof body === "string" ? body : JSON.stringify(body);
+    this.host.broker.send("machine-events", { body: Buffer.from(bytes) });
+    await this.host.idle();
+  }
+
+  /** Hands the app a message that the broker received at that stamp, as a second worker might at any time. */
+  async deliver(body, stamp) {
+    const message = { body: Buffer.from(JSON.stringify(body)), stamp, deliveryCount: 1 };
+    const note = (message) => this.logs.push({ message });
+    const log = { info: note, warn: note, error: note };
+    await this.#app.handleMessage(message, { durable: this.#durableClient(this.host.engine), log });
+    await this.host.idle();
+  }
+
+  publish(command, attributes) {
+    return this.send(event(command, attributes));
+  }
+
+  /** Applies over HTTP, and throws if that is refused. */
+  async apply(...manifests) {
+    const { status, body } = await this.http("POST", "apply", manifests);
+    if (status !== 202) throw new Error(body.detail);
+    return body;
+  }
+
+  /** Applies, and waits until all are ready. Answers with the last one. */
+  async provision(...manifests) {
+    await this.apply(...manifests);
+    let object;
+    for (const manifest of manifests) object = await this.untilPhase(manifest, "Ready");
+    return object;
+  }
+
+  async remove(manifest) {
+    await this.command("delete", manifest);
+    await this.untilGone(manifest);
+  }
+
+  async command(command, manifest) {
+    const path = `objects/${subjectOf(manifest)}`;
+    const reply = await (command === "delete"
+      ? this.http("DELETE", path)
+      : this.http("POST", `${path}/${command}`));
+    if (reply.status !== 202) throw new Error(reply.body.detail);
+  }
+
+  /** For use inside an invocation, where waiting for the app to come to rest would wait for ever. */
+  commandAtOnce(command, manifest) {
+    const url = `http://localhost/api/objects/${subjectOf(manifest)}/${command}`;
+    return this.host.handleHttp({ method: "POST", url, headers: { "x-functions-key": key } });
+  }
+
+  /** Undefined if it does not exist. No time passes. */
+  async get(manifest, suffix = "") {
+    const url = `http://localhost/api/objects/${subjectOf(manifest)}${suffix}`;
+    const reply = await this.host.handleHttp({ method: "GET", url, headers: { "x-functions-key": key } });
+    return reply.status === 404 ? undefined : JSON.parse(Buffer.from(reply.body).toString());
+  }
+
+  async history(manifest) {
+    return (await this.get(manifest, "/history"))?.items;
+  }
+
+  /** Lets time pass until the condition holds of the object, and answers with the object. */
+  async until(manifest, condition, seconds = 3600) {
+    if (!(await this.clock.advanceUntil(async () => condition(await this.get(manifest)), seconds))) {
+      const { status } = (await this.get(manifest)) ?? {};
+      const errors = this.logs.filter(({ level }) => level === "error").slice(0, 2);
+      const state = JSON.stringify({ phase: status?.phase, message: status?.message, errors }, null, 2);
+      throw new Error(`${subjectOf(manifest)} never met ${condition}: ${state}`);
+    }
+    return this.get(manifest);
+  }
+
+  untilPhase(manifest, phase) {
+    return this.until(manifest, (object) => object?.status.phase === phase);
+  }
+
+  untilGone(manifest) {
+    return this.until(manifest, (object) => object === undefined);
+  }
+
+  /** Until that service has an operation running in the cloud. */
+  untilRunning(manifest, service) {
+    const isRunning = ({ name, state }) => name === service && state === "running";
+    return this.until(manifest, (object) => object?.status.services.some(isRunning));
+  }
+
+  /** The status events, about one object or all. */
+  events(manifest = undefined) {
+    const all = this.host.broker
+      .peek("machine-status/Subscriptions/all")
+      .map(({ body }) => JSON.parse(Buffer.from(body).toString()));
+    return all.filter(({ subject }) => !manifest || subject === subjectOf(manifest));
+  }
+
+  eventTypes(manifest) {
+    return this.events(manifest).map(({ type }) => type.replace("millwright.", ""));
+  }
+
+  rejected() {
+    return this.host.broker.peek("machine-events-rejected");
+  }
+
+  /** The object's orchestration, as the portal would show it. */
+  async loopOf(manifest) {
+    const { kind, metadata } = await this.get(manifest);
+    return this.host.engine.status(`${kind}-${metadata.uid}`);
+  }
+
+  /** The services whose activities ran with that action, in order, with a run of one counted once. */
+  servicesCalled(manifest, action) {
+    const names = this.invocations
+      .filter(({ input }) => input.ref.name === manifest.metadata.name && input.step?.action === action)
+      .map(({ name }) => name);
+    return names.filter((name, index) => name !== names[index - 1]);
+  }
+
+  rows(table) {
+    return this.store.list(table, { prefix: "", limit: 10_000 });
+  }
+}
+
+export function subjectOf({ kind, metadata }) {
+  return `${kind}/${metadata.namespace ?? "default"}/${metadata.name}`;
+}
+
+export function event(command, attributes) {
+  return {
+    specversion: "1.0",
+    id: randomUUID(),
+    source: "test",
+    type: `millwright.${command}`,
+    ...attributes,
+  };
+}
