@@ -1,0 +1,84 @@
+import { Option, type Command } from "commander";
+import { ApiError } from "../../client/api.js";
+import { applyEvent, EventTooLarge, publish } from "../../client/publisher.js";
+import { commandQueue } from "../../protocol/events.js";
+import { subjectOf } from "../../protocol/objects.js";
+import { settingNames } from "../../protocol/settings.js";
+import { connect, withConnection, type ConnectionOptions } from "../connection.js";
+import { readEndpoints } from "../data-folder.js";
+import { structured } from "../display.js";
+import { ManifestFiles, withFiles, type FileOptions } from "../manifest-files.js";
+import { dataOption, outputOption, timeoutOption } from "../options.js";
+import { waitWithProgress } from "../progress.js";
+import { OperationError, print, UsageError, warn } from "../terminal.js";
+
+interface ApplyOptions extends FileOptions, ConnectionOptions {
+  wait?: boolean;
+  timeout: number;
+  output?: "json" | "yaml";
+}
+
+interface PublishOptions extends FileOptions {
+  serviceBus?: string;
+  data: string;
+}
+
+export function addManifestCommands(program: Command): void {
+  withConnection(withFiles(program.command("apply"), { required: true }))
+    .description("create or edit objects from manifests")
+    .option("--wait", "show each service's progress until all are ready")
+    .addOption(timeoutOption())
+    .addOption(outputOption("json", "yaml"))
+    .action(apply);
+
+  withFiles(program.command("publish"), { required: true })
+    .description("send manifests through the Service Bus queue, as one apply event")
+    .addOption(
+      new Option("--service-bus <connection-string>", "the namespace to send to").env(
+        settingNames.serviceBus,
+      ),
+    )
+    .addOption(dataOption("with no --service-bus: the data folder of a local server"))
+    .action(publishFiles);
+
+  withFiles(program.command("validate"), { required: true })
+    .description("check manifests, with no server")
+    .action((options: FileOptions) => {
+      const files = new ManifestFiles(options);
+      warn(files.warnings);
+      for (const ref of files.refs) print(`${subjectOf(ref)} is valid`);
+    });
+}
+
+async function apply(options: ApplyOptions): Promise<void> {
+  const files = new ManifestFiles(options);
+  const client = connect(options);
+  const reply = await client.apply(files.text).catch((error: unknown) => {
+    throw error instanceof ApiError && error.errors.length > 0 ? files.explain(error.errors) : error;
+  });
+
+  warn(reply.warnings);
+  if (options.output) print(structured(reply, options.output));
+  else for (const object of reply.objects) print(`${subjectOf(object)} ${object.result}`);
+  if (options.wait) await waitWithProgress(client, reply.objects, "ready", options.timeout);
+}
+
+async function publishFiles(options: PublishOptions): Promise<void> {
+  const files = new ManifestFiles(options);
+  const serviceBus = options.serviceBus ?? readEndpoints(options.data)?.serviceBus;
+  if (serviceBus === undefined) {
+    throw new OperationError(
+      `No server has run in ${options.data}. Start one with "millwright serve", or give --service-bus.`,
+    );
+  }
+
+  warn(files.warnings);
+  const event = applyEvent(files.text, "millwright/cli");
+  await publish(serviceBus, [event]).catch((error: unknown) => {
+    if (error instanceof EventTooLarge) throw new UsageError(error.message);
+    throw new OperationError(`Could not publish to the queue ${commandQueue}: ${String(error)}`, {
+      cause: error,
+    });
+  });
+  for (const ref of files.refs) print(`${subjectOf(ref)} published in event ${event.id}`);
+}

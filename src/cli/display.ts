@@ -1,0 +1,123 @@
+import { stringify } from "yaml";
+import { labels } from "../manifests/index.js";
+import type { Address, HistoryEntry, MillwrightObject } from "../protocol/objects.js";
+import { table } from "./terminal.js";
+
+export function structured(value: unknown, format: "json" | "yaml"): string {
+  // The 1.1 rules quote such values as "on" and "no", which kubectl would otherwise read as booleans.
+  return format === "json"
+    ? JSON.stringify(value, null, 2)
+    : stringify(value, { version: "1.1", lineWidth: 0 }).trimEnd();
+}
+
+interface Column {
+  title: string;
+  isWide?: true;
+  cell(object: MillwrightObject): string | undefined;
+}
+
+const columns: Column[] = [
+  { title: "NAME", cell: ({ metadata }) => metadata.name },
+  { title: "PHASE", cell: ({ status }) => (status.paused ? `${status.phase},Paused` : status.phase) },
+  { title: "SIZE", cell: (object) => specText(object, "vmSize") },
+  { title: "LOCATION", cell: (object) => specText(object, "location") },
+  { title: "INTERNAL-IP", cell: (object) => addressOf(object, "InternalIP") },
+  { title: "EXTERNAL-IP", cell: (object) => addressOf(object, "ExternalIP") },
+  { title: "AGE", cell: ({ metadata }) => age(metadata.creationTimestamp) },
+  { title: "CLUSTER", isWide: true, cell: ({ metadata }) => metadata.labels?.[labels.clusterName] },
+  { title: "POWER", isWide: true, cell: ({ status }) => status.powerState },
+  { title: "PROVIDER-ID", isWide: true, cell: (object) => specText(object, "providerID") },
+  { title: "MESSAGE", cell: ({ status }) => status.message },
+];
+
+/** A column that is empty for every object is left out, so one table serves every kind. */
+export function objectTable(
+  objects: readonly MillwrightObject[],
+  { wide = false, namespaces = false } = {},
+): string {
+  const isMixed = new Set(objects.map(({ kind }) => kind)).size > 1;
+  const shown: Column[] = [
+    ...(isMixed ? [{ title: "KIND", cell: ({ kind }: MillwrightObject) => kind }] : []),
+    ...(namespaces
+      ? [{ title: "NAMESPACE", cell: ({ metadata }: MillwrightObject) => metadata.namespace }]
+      : []),
+    ...columns.filter((column) => (wide || !column.isWide) && objects.some((object) => column.cell(object))),
+  ];
+  return table([
+    shown.map(({ title }) => title),
+    ...objects.map((object) => shown.map((column) => column.cell(object) ?? "-")),
+  ]);
+}
+
+export function description(object: MillwrightObject, history: readonly HistoryEntry[]): string {
+  const { kind, metadata, status } = object;
+  const { problem } = status;
+  const facts: [string, string | undefined][] = [
+    ["Name", metadata.name],
+    ["Namespace", metadata.namespace],
+    ["Kind", kind],
+    [
+      "Labels",
+      Object.entries(metadata.labels ?? {})
+        .map(([key, value]) => `${key}=${value}`)
+        .join(", "),
+    ],
+    ["Created", metadata.creationTimestamp],
+    ["Generation", `${metadata.generation} (observed: ${status.observedGeneration})`],
+    ["Phase", status.phase],
+    ["Status", status.message],
+    ["Problem", problem && [problem.code, problem.cloudCode && `(${problem.cloudCode})`].join(" ")],
+    ["Advice", problem?.advice],
+    ["Request ID", problem?.requestId],
+    ["Next attempt", problem?.retryAt],
+    ["Size", specText(object, "vmSize")],
+    ["Location", specText(object, "location")],
+    ["VM", [status.vmState, status.powerState].filter(Boolean).join(", ")],
+    ["Provider ID", specText(object, "providerID")],
+    ["Log in", sshCommand(object)],
+  ];
+  const sections: [string, string[][]][] = [
+    ["Addresses", (status.addresses ?? []).map(({ type, address }) => [type, address])],
+    ["Services", status.services.map(({ name, state, message = "" }) => [name, state, message])],
+    ["Resources", status.resources.map((id) => [id])],
+    ["Recent history", history.slice(-10).map(historyRow)],
+  ];
+  return [
+    table(facts.flatMap(([label, value]) => (value ? [[`${label}:`, value]] : []))),
+    ...sections
+      .filter(([, rows]) => rows.length > 0)
+      .map(([title, rows]) => `${title}:\n${table(rows, "  ")}`),
+  ].join("\n\n");
+}
+
+export function historyTable(history: readonly HistoryEntry[]): string {
+  return table([["TIME", "GENERATION", "ACTION", "SERVICE", "MESSAGE"], ...history.map(historyRow)]);
+}
+
+function historyRow({ at, generation, action, service = "-", message }: HistoryEntry): string[] {
+  return [at, String(generation), action, service, message];
+}
+
+function sshCommand({ status: { ssh } }: MillwrightObject): string | undefined {
+  return ssh && `ssh ${ssh.port === 22 ? "" : `-p ${ssh.port} `}${ssh.user}@${ssh.host}`;
+}
+
+function specText({ spec }: MillwrightObject, field: string): string | undefined {
+  const value = spec?.[field];
+  return typeof value === "string" ? value : undefined;
+}
+
+function addressOf({ status }: MillwrightObject, wanted: Address["type"]): string | undefined {
+  return status.addresses?.find(({ type }) => type === wanted)?.address;
+}
+
+function age(since: string): string {
+  const seconds = Math.max((Date.now() - Date.parse(since)) / 1000, 0);
+  const units = [
+    ["d", 86_400],
+    ["h", 3600],
+    ["m", 60],
+  ] as const;
+  const [unit, length] = units.find(([, length]) => seconds >= 2 * length) ?? ["s", 1];
+  return `${Math.floor(seconds / length)}${unit}`;
+}

@@ -1,0 +1,32 @@
+import { CommanderError } from "commander";
+import { ApiError } from "../client/api.js";
+import { tell, UsageError } from "./terminal.js";
+
+/** Runs a program, and turns what it throws into a message and an exit code: 1 for a failure, 2 for bad input. */
+export async function runProgram(program: () => Promise<unknown>): Promise<void> {
+  // A reader such as `head` may close the pipe early, and has then had all that it wants.
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
+  try {
+    await program();
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      // Commander has said its piece already.
+      process.exitCode = error.exitCode === 0 ? 0 : 2;
+      return;
+    }
+    tell(`Error: ${explanationOf(error)}`);
+    const isBadInput =
+      error instanceof UsageError || (error instanceof ApiError && [400, 413].includes(error.status ?? 0));
+    process.exitCode = isBadInput ? 2 : 1;
+  }
+}
+
+function explanationOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  if (!(error instanceof ApiError)) return error.message;
+  if (error.status === undefined)
+    return `${error.message}. Is "millwright serve" running, and --server right?`;
+  if (error.status === 401)
+    return "The server refused the key. Give the right one with --key or MILLWRIGHT_KEY.";
+  return error.message;
+}

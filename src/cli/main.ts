@@ -1,0 +1,20 @@
+#!/usr/bin/env node
+import { Command } from "commander";
+import { addLifecycleCommands } from "./commands/lifecycle.js";
+import { addManifestCommands } from "./commands/manifests.js";
+import { addQueryCommands } from "./commands/queries.js";
+import { addServerCommands } from "./commands/servers.js";
+import { runProgram } from "./exit.js";
+import { packageJson } from "./package-files.js";
+
+const program = new Command("millwright")
+  .description("Declarative Azure machines from Cluster API manifests, with no Kubernetes cluster to run.")
+  .version(packageJson().version)
+  .exitOverride();
+
+addServerCommands(program);
+addManifestCommands(program);
+addQueryCommands(program);
+addLifecycleCommands(program);
+
+await runProgram(() => program.parseAsync());

@@ -1,0 +1,150 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { parseEnv } from "node:util";
+import type { Command } from "commander";
+import { schemas } from "../app/schemas.js";
+import { decodeText, InvalidInput, readManifests, substituteVariables } from "../manifests/index.js";
+import type { ObjectRef } from "../protocol/objects.js";
+import type { InputError } from "../protocol/routes.js";
+import { UsageError } from "./terminal.js";
+
+export interface FileOptions {
+  filename?: string[];
+  envFile?: string[];
+}
+
+export function withFiles(command: Command, { required }: { required: boolean }): Command {
+  const files = command.createOption(
+    "-f, --filename <file...>",
+    "a manifest, a folder of them, or - for standard input",
+  );
+  return command
+    .addOption(files.makeOptionMandatory(required))
+    .option(
+      "--env-file <file>",
+      "values for ${VARIABLES}; the environment wins",
+      (file, earlier?: string[]) => [...(earlier ?? []), file],
+    );
+}
+
+interface File {
+  name: string;
+  text: string;
+}
+
+/** Manifests from the command line, with their variables filled in, and valid as far as a schema can tell. */
+export class ManifestFiles {
+  readonly refs: ObjectRef[] = [];
+  readonly warnings: string[] = [];
+  /** All the files as one stream of documents. */
+  text = "";
+  /** Where each file starts in that stream. */
+  readonly #starts: { name: string; linesBefore: number; documentsBefore: number }[] = [];
+
+  constructor({ filename = [], envFile = [] }: FileOptions) {
+    const files = fillVariables(filename.flatMap(expand).map(readFile), envFile);
+    const faults: string[] = [];
+    let documentsBefore = 0;
+    for (const { name, text } of files) {
+      if (this.text !== "") this.text += this.text.endsWith("\n") ? "---\n" : "\n---\n";
+      this.#starts.push({ name, linesBefore: this.text.split("\n").length - 1, documentsBefore });
+      this.text += text;
+      try {
+        const { documents, warnings, count } = readManifests(text, schemas);
+        documentsBefore += count;
+        this.warnings.push(...warnings);
+        this.refs.push(
+          ...documents.map(({ manifest: { kind, metadata } }) => ({
+            kind,
+            namespace: metadata.namespace,
+            name: metadata.name,
+          })),
+        );
+      } catch (error) {
+        faults.push(inFile(name, error));
+      }
+    }
+    if (faults.length > 0) throw new UsageError(faults.join("\n"));
+    if (files.length > 1) this.#checkTogether();
+  }
+
+  /** Errors about the whole stream, as the server reports them, put in terms of the files. */
+  explain(errors: readonly InputError[]): UsageError {
+    const faults = errors.map((error) => {
+      const {
+        name = "",
+        linesBefore = 0,
+        documentsBefore = 0,
+      } = this.#starts.findLast((start) => start.linesBefore < error.line) ?? {};
+      const local = { ...error, line: error.line - linesBefore, document: error.document - documentsBefore };
+      return inFile(name, new InvalidInput([local]));
+    });
+    return new UsageError(faults.join("\n"));
+  }
+
+  /** An object may be in two of the files, and limits count for them all. */
+  #checkTogether(): void {
+    try {
+      readManifests(this.text, schemas);
+    } catch (error) {
+      throw error instanceof InvalidInput ? this.explain(error.errors) : error;
+    }
+  }
+}
+
+function inFile(name: string, error: unknown): string {
+  if (!(error instanceof InvalidInput)) throw error;
+  return error.message.replace(/^/gm, () => `${name}: `);
+}
+
+function expand(path: string): string[] {
+  if (path === "-" || !statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
+  const names = readdirSync(path).filter((name) => /\.(ya?ml|json)$/i.test(name));
+  if (names.length === 0) throw new UsageError(`${path} has no .yaml, .yml or .json file`);
+  return names.sort().map((name) => join(path, name));
+}
+
+function readFile(path: string): File {
+  const name = path === "-" ? "standard input" : path;
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(path === "-" ? 0 : path);
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    throw new UsageError(`Cannot read ${name}: ${code === "ENOENT" ? "there is no such file" : message}`, {
+      cause: error,
+    });
+  }
+  try {
+    return { name, text: decodeText(bytes) };
+  } catch (error) {
+    throw new UsageError(inFile(name, error), { cause: error });
+  }
+}
+
+/** Names every variable that is missing, from all the files at once. */
+function fillVariables(files: readonly File[], envFiles: readonly string[]): File[] {
+  const fromFiles = envFiles.flatMap((path) =>
+    Object.entries(parseEnv(readFile(path).text) as Record<string, string>),
+  );
+  const variables = { ...Object.fromEntries(fromFiles), ...process.env };
+  const missing = new Map<string, string>();
+
+  const filled = files.map(({ name, text }) => {
+    try {
+      const substitution = substituteVariables(text, variables);
+      for (const variable of substitution.missing) {
+        if (!missing.has(variable.name)) missing.set(variable.name, `${name}, line ${variable.line}`);
+      }
+      return { name, text: substitution.text };
+    } catch (error) {
+      throw new UsageError(inFile(name, error), { cause: error });
+    }
+  });
+  if (missing.size === 0) return filled;
+
+  const places = [...missing].map(([name, place]) => `  ${name} (${place})`);
+  const advice =
+    "Set them in the environment or with --env-file. For a dollar sign that is meant as one, write $$.";
+  throw new UsageError(["These variables have no value:", ...places, advice].join("\n"));
+}

@@ -1,0 +1,46 @@
+import { InvalidArgumentError, Option } from "commander";
+
+export function dataOption(description: string): Option {
+  return new Option("--data <dir>", description).env("MILLWRIGHT_DATA").default(".millwright");
+}
+
+export function portOption(defaultPort: number): Option {
+  return new Option("--port <number>", "the port on 127.0.0.1; 0 is any free one")
+    .default(defaultPort)
+    .argParser((text) => {
+      if (!/^\d+$/.test(text) || Number(text) > 65_535)
+        throw new InvalidArgumentError("It must be from 0 to 65535.");
+      return Number(text);
+    });
+}
+
+export function speedOption(): Option {
+  return new Option("--speed <factor>", "run the cloud's waits this many times faster").argParser((text) => {
+    const speed = Number(text);
+    if (!(speed > 0 && Number.isFinite(speed)))
+      throw new InvalidArgumentError("It must be a number above 0.");
+    return speed;
+  });
+}
+
+export function timeoutOption(): Option {
+  return new Option("--timeout <duration>", "how long to wait, such as 90s or 1h30m")
+    .default(10 * 60_000, "10m")
+    .argParser(parseDuration);
+}
+
+export type Format = "json" | "yaml" | "wide";
+
+export function outputOption(...formats: Format[]): Option {
+  return new Option("-o, --output <format>", "the form of the result").choices(formats);
+}
+
+const unitsMs: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+function parseDuration(text: string): number {
+  if (!/^(\d+(\.\d+)?(ms|s|m|h))+$/.test(text)) {
+    throw new InvalidArgumentError("It must be a duration with a unit, such as 90s, 10m or 1h30m.");
+  }
+  const parts = [...text.matchAll(/([\d.]+)([a-z]+)/g)];
+  return parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (unitsMs[unit] ?? 0), 0);
+}

@@ -1,0 +1,56 @@
+import type { Client } from "../client/api.js";
+import { waitFor, type Goal } from "../client/wait.js";
+import { subjectOf, type MillwrightObject, type ObjectRef, type ServiceStatus } from "../protocol/objects.js";
+import { tell } from "./terminal.js";
+
+/** Waits for the objects, and tells of each service as it works and finishes. */
+export async function waitWithProgress(
+  client: Client,
+  refs: readonly ObjectRef[],
+  goal: Goal,
+  timeoutMs: number,
+): Promise<void> {
+  const width = refs.reduce((widest, ref) => Math.max(widest, subjectOf(ref).length), 0);
+  const last = new Map<ObjectRef, MillwrightObject | undefined>();
+  await waitFor(client, refs, goal, {
+    timeoutMs,
+    onReading(ref, object) {
+      const before = last.get(ref);
+      const known = new Set(last.has(ref) ? linesAbout(before, goal) : []);
+      // An object that has gone between two readings has been through the rest of its services.
+      const rest = before && !object && goal === "deleted" ? remainingServices(before) : [];
+      for (const line of [...rest, ...linesAbout(object, goal)]) {
+        if (!known.has(line)) tell(`${subjectOf(ref).padEnd(width)}  ${line}`);
+      }
+      last.set(ref, object);
+    },
+  });
+}
+
+function linesAbout(object: MillwrightObject | undefined, goal: Goal): string[] {
+  if (!object) return goal === "deleted" ? ["Deleted"] : [];
+  const { phase, paused, services, message } = object.status;
+  const lines = services.flatMap((service, index) =>
+    service.state === "pending" ? [] : serviceLine(service, index, services),
+  );
+  const isToldByService = services.some((service) => service.message === message);
+  if (message !== undefined && (paused || !isToldByService)) lines.push(message);
+  if (phase === "Ready" && !paused) lines.push("Ready");
+  return lines;
+}
+
+function remainingServices({ status: { services } }: MillwrightObject): string[] {
+  return services.flatMap((service, index) =>
+    service.state === "done" || service.state === "skipped"
+      ? []
+      : serviceLine({ name: service.name, state: "done" }, index, services),
+  );
+}
+
+function serviceLine(
+  { name, state, message }: ServiceStatus,
+  index: number,
+  all: readonly ServiceStatus[],
+): string {
+  return `[${index + 1}/${all.length}] ${name}: ${state === "skipped" ? "nothing to do" : (message ?? state)}`;
+}

@@ -1,0 +1,39 @@
+/** Bad input or usage: exit code 2. */
+export class UsageError extends Error {}
+
+/** An operation that failed: exit code 1. */
+export class OperationError extends Error {}
+
+/** Results go to standard output. */
+export function print(text: string): void {
+  process.stdout.write(`${harmless(text)}\n`);
+}
+
+/** Progress, warnings and errors go to standard error. */
+export function tell(text: string): void {
+  process.stderr.write(`${harmless(text)}\n`);
+}
+
+export function warn(warnings: readonly string[]): void {
+  for (const warning of new Set(warnings)) tell(`Warning: ${warning}`);
+}
+
+/** Azure's messages and users' text are shown, never obeyed: an escape sequence could rewrite the screen. */
+function harmless(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\n]/gu,
+    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+export function table(rows: readonly (readonly string[])[], indent = ""): string {
+  const cells = rows.map((row) => row.map((cell) => cell.replace(/\s+/g, " ")));
+  const widthOf = (column: number): number =>
+    cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0);
+  const widths = (cells[0] ?? []).map((_, column) => widthOf(column));
+  return cells
+    .map((row) =>
+      (indent + row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("   ")).trimEnd(),
+    )
+    .join("\n");
+}

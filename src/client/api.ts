@@ -1,0 +1,135 @@
+import type { ObjectCommand } from "../protocol/events.js";
+import type { HistoryEntry, MillwrightObject, ObjectRef } from "../protocol/objects.js";
+import {
+  keyHeader,
+  type ApplyReply,
+  type HistoryReply,
+  type InputError,
+  type ListReply,
+  type ProblemDetails,
+} from "../protocol/routes.js";
+
+export interface ClientOptions {
+  /** The app's address, with or without the closing `/api`. */
+  server: string;
+  /** The function key. */
+  key: string;
+}
+
+export interface ListOptions {
+  /** Every namespace, if absent. */
+  namespace?: string;
+  /** A label selector, such as `tier=web,env!=prod`. */
+  selector?: string;
+}
+
+/** The server refused a request, or failed to carry it out. */
+export class ApiError extends Error {
+  override readonly name = "ApiError";
+
+  constructor(
+    /** Undefined if no answer came. */
+    readonly status: number | undefined,
+    message: string,
+    /** For bad input: each fault, with its place. */
+    readonly errors: InputError[] = [],
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** Azure gives up on an HTTP function after 230 s. */
+const requestTimeoutMs = 240_000;
+
+/** Calls Millwright's routes. */
+export class Client {
+  readonly #api: string;
+  readonly #key: string;
+
+  constructor({ server, key }: ClientOptions) {
+    this.#api = `${server.replace(/\/+$/, "").replace(/\/api$/, "")}/api`;
+    this.#key = key;
+  }
+
+  /** Takes YAML or JSON, with any number of documents. If one is invalid, none is stored. */
+  apply(manifests: string): Promise<ApplyReply> {
+    return this.#request("POST", "apply", manifests);
+  }
+
+  /** Undefined if there is no such object. */
+  async get(ref: ObjectRef): Promise<MillwrightObject | undefined> {
+    try {
+      return await this.#request("GET", pathOf(ref));
+    } catch (error) {
+      if (error instanceof ApiError && error.status === 404) return undefined;
+      throw error;
+    }
+  }
+
+  /** Follows every page. */
+  async list(kind: string, { namespace = "", selector = "" }: ListOptions = {}): Promise<MillwrightObject[]> {
+    const objects = [];
+    let next: string | undefined = "";
+    while (next !== undefined) {
+      const query = new URLSearchParams({ namespace, selector, continue: next }).toString();
+      const page: ListReply = await this.#request("GET", `objects/${encodeURIComponent(kind)}?${query}`);
+      objects.push(...page.items);
+      next = page.continue;
+    }
+    return objects;
+  }
+
+  async history(ref: ObjectRef): Promise<HistoryEntry[]> {
+    return (await this.#request<HistoryReply>("GET", `${pathOf(ref)}/history`)).items;
+  }
+
+  /** Resolves when the command is stored, which is before it has taken effect. */
+  async command(command: ObjectCommand, ref: ObjectRef): Promise<void> {
+    await (command === "delete"
+      ? this.#request("DELETE", pathOf(ref))
+      : this.#request("POST", `${pathOf(ref)}/${command}`));
+  }
+
+  async #request<Reply>(method: string, path: string, body?: string): Promise<Reply> {
+    let response: Response;
+    let text: string;
+    try {
+      response = await fetch(`${this.#api}/${path}`, {
+        method,
+        body,
+        headers: {
+          [keyHeader]: this.#key,
+          ...(body !== undefined && { "content-type": "application/yaml" }),
+        },
+        // A redirect would carry the key to wherever it points.
+        redirect: "error",
+        signal: AbortSignal.timeout(requestTimeoutMs),
+      });
+      text = await response.text();
+    } catch (cause) {
+      throw new ApiError(undefined, `There was no answer from ${this.#api}`, [], { cause });
+    }
+
+    const reply = parseJson(text);
+    if (response.ok && reply !== undefined) return reply as Reply;
+    const { detail, errors } = (reply ?? {}) as Partial<ProblemDetails>;
+    throw new ApiError(
+      response.status,
+      detail ?? `${this.#api} answered ${response.status}, but not as Millwright does`,
+      errors,
+    );
+  }
+}
+
+function pathOf({ kind, namespace, name }: ObjectRef): string {
+  return ["objects", kind, namespace, name].map(encodeURIComponent).join("/");
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
