@@ -30,7 +30,7 @@ export async function pauseCause(engine: Engine, record: LiveRecord): Promise<st
   if (record.pausedByManifest === "spec") return "by its spec";
 
   const canPause = ({ kind }: ObjectRef): boolean =>
-    engine.kinds.some((other) => other.schema.kind === kind && other.pauses);
+    engine.kinds.some((other) => other.schema.kind === kind && other.pauses !== undefined);
   for (const ref of ownersOf(engine, record).filter(canPause)) {
     const owner = await engine.records.get(ref);
     if (isLive(owner) && owner.pausedByManifest === "spec") return `by ${subjectOf(ref)}`;
