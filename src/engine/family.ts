@@ -94,7 +94,7 @@ export class RelativesReader implements Relatives {
   }
 }
 
-export function includesRef(refs: readonly ObjectRef[], ref: ObjectRef): boolean {
+function includesRef(refs: readonly ObjectRef[], ref: ObjectRef): boolean {
   return refs.some((other) => subjectOf(other) === subjectOf(ref));
 }
 

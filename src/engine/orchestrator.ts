@@ -30,11 +30,23 @@ export interface Step {
   position: string;
 }
 
+/** Why a loop sleeps, and until when. */
+export interface Rest {
+  state: "waiting" | "paused" | "ready" | "failed";
+  until: number;
+  reason?: string;
+  /** The step that it will go on with. */
+  step?: Step;
+}
+
+interface Work {
+  state: "working";
+  pass: number;
+  steps: Step[];
+}
+
 /** What the loop does in one execution. */
-export type Turn =
-  | { state: "working"; pass: number; steps: Step[] }
-  | { state: "resting"; until: number; reason: string; step?: Step }
-  | { state: "ended" };
+export type Turn = Work | Rest | { state: "deleted" };
 
 export interface StepCall extends LoopKey {
   pass: number;
@@ -63,20 +75,18 @@ const outageRestMs = 30_000;
 export function* reconcile(context: OrchestrationContext): Run<void> {
   const key = context.df.getInput<LoopKey>();
 
-  let rest: Turn | undefined;
+  let rest: Exclude<Turn, Work> | undefined;
   try {
     const turn = yield* call<Turn>(context, planActivity, key);
     rest = turn.state === "working" ? yield* runSteps(context, key, turn) : turn;
   } catch {
     const until = context.df.currentUtcDateTime.getTime() + outageRestMs;
-    rest = { state: "resting", until, reason: "The record could not be read or written" };
+    rest = { state: "waiting", until, reason: "The record could not be read or written" };
   }
 
-  if (rest?.state === "ended") {
-    show(context, key, { state: "deleted" });
-    return;
-  }
-  if (rest?.state === "resting") yield* restUntilSignalled(context, key, rest);
+  if (rest) show(context, key, rest);
+  if (rest?.state === "deleted") return;
+  if (rest) yield* restUntilSignalled(context, key, rest.until);
   context.df.continueAsNew(key);
 }
 
@@ -84,13 +94,12 @@ export function* reconcile(context: OrchestrationContext): Run<void> {
 function* runSteps(
   context: OrchestrationContext,
   key: LoopKey,
-  { pass, steps }: Turn & { state: "working" },
-): Run<Turn | undefined> {
+  { pass, steps }: Work,
+): Run<Rest | undefined> {
   for (const step of steps) {
     show(context, key, { state: "working", step });
     const result = yield* runStep(context, { ...key, pass, step });
-    if (result.state === "waiting")
-      return { state: "resting", until: result.until, reason: result.reason, step };
+    if (result.state === "waiting") return { ...result, step };
     if (result.state === "stopped") break;
   }
   return undefined;
@@ -107,12 +116,7 @@ function* runStep(context: OrchestrationContext, stepCall: StepCall): Run<StepRe
 }
 
 /** Only once in an execution: a wait that loses this race cannot be cancelled, and would swallow a later signal. */
-function* restUntilSignalled(
-  context: OrchestrationContext,
-  key: LoopKey,
-  { until, reason, step }: Turn & { state: "resting" },
-): Run<void> {
-  show(context, key, { state: "waiting", step, reason });
+function* restUntilSignalled(context: OrchestrationContext, key: LoopKey, until: number): Run<void> {
   const timer = context.df.createTimer(new Date(until));
   yield context.df.Task.any([...signals.map((name) => context.df.waitForExternalEvent(name)), timer]);
   if (timer.isCompleted) return;

@@ -27,12 +27,12 @@ export async function planTurn(engine: Engine, key: LoopKey): Promise<Turn> {
       const before = record.live;
       const turn: Turn | undefined = isLive(record, key.uid)
         ? await decide(engine, record)
-        : { state: "ended" };
+        : { state: "deleted" };
       return { record, turn, before };
     });
     if (!turn) continue;
 
-    if (turn.state === "ended") {
+    if (turn.state === "deleted") {
       await engine.vault.discardKept(key.ref, key.uid);
       if (before?.uid === key.uid) await engine.vault.discard(before.secretsKey);
     }
@@ -61,8 +61,8 @@ async function decide(engine: Engine, record: LiveRecord): Promise<Turn | undefi
     turn = (await pausedTurn(engine, record)) ?? applyingTurn(engine, record, preparation);
   }
 
-  if (turn.state !== "ended") {
-    live.dueAt = turn.state === "resting" ? turn.until : now;
+  if (turn.state !== "deleted") {
+    live.dueAt = turn.state === "working" ? now : turn.until;
     recordNews(engine, record);
   }
   return turn;
@@ -107,7 +107,7 @@ async function pausedTurn(engine: Engine, record: LiveRecord): Promise<Turn | un
     pause.stopped = true;
     recordTransition(engine, record, "paused", `Paused ${cause}`);
   }
-  return { state: "resting", until: engine.clock.now() + restMs, reason: `Paused ${cause}` };
+  return { state: "paused", until: engine.clock.now() + restMs, reason: `Paused ${cause}` };
 }
 
 function applyingTurn(engine: Engine, record: LiveRecord, preparation: Preparation<unknown>): Turn {
@@ -120,7 +120,7 @@ function applyingTurn(engine: Engine, record: LiveRecord, preparation: Preparati
       addHistory(record, now, { action: "Waiting", message: wait.message });
     dropUnfinishedReports(live);
     Object.assign(live, { wait, pass: undefined, ready: false, observedGeneration: live.generation });
-    return { state: "resting", until: now + waitForOthersMs, reason: wait.message };
+    return { state: "waiting", until: now + waitForOthersMs, reason: wait.message };
   }
   delete live.wait;
 
@@ -138,7 +138,7 @@ function applyingTurn(engine: Engine, record: LiveRecord, preparation: Preparati
       finishPass(engine, record, pass);
     }
   }
-  return { state: "resting", until: now + restMs, reason: pass.problem?.message ?? "Ready" };
+  return { state: live.ready ? "ready" : "failed", until: now + restMs, reason: pass.problem?.message };
 }
 
 async function deletingTurn(engine: Engine, record: LiveRecord, stamp: Stamp): Promise<Turn> {
@@ -158,14 +158,14 @@ async function deletingTurn(engine: Engine, record: LiveRecord, stamp: Stamp): P
     const others = remaining.length > 3 ? ` and ${remaining.length - 3} more` : "";
     const message = `Waiting for the delete of ${remaining.slice(0, 3).join(", ")}${others}`;
     live.wait = { reason: "WaitingForOwnedObjects", message };
-    return { state: "resting", until: now + waitForOthersMs, reason: message };
+    return { state: "waiting", until: now + waitForOthersMs, reason: message };
   }
   delete live.wait;
 
   const turn = leaseTurn(live) ?? workingTurn(engine, record, pass);
   if (turn) return turn;
   endLife(engine, record);
-  return { state: "ended" };
+  return { state: "deleted" };
 }
 
 /** Undefined when no step is left. */
@@ -177,9 +177,9 @@ function workingTurn(engine: Engine, { ref, live }: LiveRecord, pass: Pass): Tur
   // A signal that changed nothing must not cut short a wait that the cloud asked for.
   if (pass.notBefore !== undefined && pass.notBefore > engine.clock.now()) {
     return {
-      state: "resting",
+      state: "waiting",
       until: pass.notBefore,
-      reason: live.reports[step.service]?.message ?? "",
+      reason: live.reports[step.service]?.message,
       step,
     };
   }
@@ -190,7 +190,7 @@ function workingTurn(engine: Engine, { ref, live }: LiveRecord, pass: Pass): Tur
 function leaseTurn(live: LiveObject): Turn | undefined {
   const ends = Object.values(live.leases);
   if (ends.length === 0) return undefined;
-  return { state: "resting", until: Math.max(...ends), reason: "Waiting for a call that may be under way" };
+  return { state: "waiting", until: Math.max(...ends), reason: "Waiting for a call that may be under way" };
 }
 
 function endLife(engine: Engine, record: LiveRecord): void {

@@ -4,7 +4,8 @@ import { ServiceBusClient } from "@azure/service-bus";
 import { expect, onTestFinished, test } from "vitest";
 import { applyEvent, Client, commandEvent, publish, waitFor } from "../../dist/client/index.js";
 import { shortName } from "../support/cloud.js";
-import { azureCluster, azureMachine, everyService } from "../support/manifests.js";
+import { everyService, writesOfItsCreate, writesOfItsDelete } from "../support/every-service.js";
+import { azureCluster, azureMachine } from "../support/manifests.js";
 import { scratchFolder, startServer } from "../support/processes.js";
 
 // Real processes: the built app on the embedded host, reached by the real Service Bus client, and the simulator over HTTP.
@@ -98,22 +99,11 @@ class Installation {
 test("a machine event becomes a VM, a second one writes nothing, and a delete leaves nothing", async () => {
   const millwright = await Installation.start();
   const network = await millwright.names();
-  const machine = everyService("cp");
-  const role = "roleAssignments/5b0c7a52-8a0e-4d0b-9c5e-3f1f6f0a1d11";
+  const machine = everyService;
 
   await millwright.apply(machine);
   await millwright.until(machine, "ready");
-  expect(await millwright.takeWrites()).toEqual([
-    "PUT publicIPAddresses/pip-cp",
-    "PUT inboundNatRules/cp",
-    "PUT networkInterfaces/cp-nic",
-    "PUT availabilitySets/demo_control-plane-as",
-    "PUT virtualMachines/cp",
-    `PUT ${role}`,
-    "PUT extensions/CustomScript",
-    "PATCH disks/cp_OSDisk tags",
-    "PATCH disks/cp_etcd tags",
-  ]);
+  expect(await millwright.takeWrites()).toEqual(writesOfItsCreate);
 
   // Any write of the second apply would show ahead of the deletes.
   await millwright.apply(machine);
@@ -121,16 +111,7 @@ test("a machine event becomes a VM, a second one writes nothing, and a delete le
   expect((await millwright.client.get(refOf(machine))).metadata.generation).toBe(1);
   await millwright.command("delete", machine);
   await millwright.until(machine, "deleted");
-  expect(await millwright.takeWrites()).toEqual([
-    `DELETE ${role}`,
-    "DELETE virtualMachines/cp",
-    "DELETE disks/cp_etcd",
-    "DELETE disks/cp_OSDisk",
-    "DELETE availabilitySets/demo_control-plane-as",
-    "DELETE networkInterfaces/cp-nic",
-    "DELETE inboundNatRules/cp",
-    "DELETE publicIPAddresses/pip-cp",
-  ]);
+  expect(await millwright.takeWrites()).toEqual(writesOfItsDelete);
   expect(await millwright.names()).toEqual(network);
 
   const topic = millwright.receiver("machine-status", "all");
@@ -147,7 +128,7 @@ test("a machine event becomes a VM, a second one writes nothing, and a delete le
 
 test("nothing is written while a machine is paused, and resume finishes the create", async () => {
   const millwright = await Installation.start();
-  const machine = everyService("cp");
+  const machine = everyService;
   await millwright.holdAtTheVm(machine);
   await millwright.command("pause", machine);
   await millwright.until(machine, "paused");

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { azureCluster, azureMachine, edited, everyService } from "../support/manifests.js";
+import { everyService, writesOfItsCreate, writesOfItsDelete } from "../support/every-service.js";
+import { azureCluster, azureMachine, edited } from "../support/manifests.js";
 import { noZones, withCluster } from "../support/with-cluster.js";
 import { subjectOf } from "../support/world.js";
 
@@ -15,27 +16,16 @@ const services = [
   "tags",
 ];
 const activities = services.map((name) => `AzureMachine_${name}`);
-const role = "roleAssignments/5b0c7a52-8a0e-4d0b-9c5e-3f1f6f0a1d11";
 
 describe("a create", () => {
   test("calls one activity for each service, in order, and writes in that order", async () => {
     const world = await withCluster(noZones);
-    const machine = everyService("cp");
+    const machine = everyService;
     await world.publish("apply", { data: machine });
     await world.untilPhase(machine, "Ready");
 
     expect(world.servicesCalled(machine, "reconcile")).toEqual(activities);
-    expect(world.cloud.takeWrites()).toEqual([
-      "PUT publicIPAddresses/pip-cp",
-      "PUT inboundNatRules/cp",
-      "PUT networkInterfaces/cp-nic",
-      "PUT availabilitySets/demo_control-plane-as",
-      "PUT virtualMachines/cp",
-      `PUT ${role}`,
-      "PUT extensions/CustomScript",
-      "PATCH disks/cp_OSDisk tags",
-      "PATCH disks/cp_etcd tags",
-    ]);
+    expect(world.cloud.takeWrites()).toEqual(writesOfItsCreate);
     expect(world.eventTypes(machine)).toEqual(["ready"]);
   });
 
@@ -120,7 +110,7 @@ describe("a machine at rest", () => {
 
   test("takes a second apply, and its own printed form, without a request", async () => {
     const world = await withCluster(noZones);
-    const machine = edited(everyService("cp"), { sshPublicKey: "", systemAssignedIdentityRole: {} });
+    const machine = edited(everyService, { sshPublicKey: "", systemAssignedIdentityRole: {} });
     const printed = await world.provision(machine);
     world.cloud.takeWrites();
 
@@ -145,7 +135,7 @@ describe("a machine at rest", () => {
 
   test("is read again on a refresh, and not written", async () => {
     const world = await withCluster(noZones);
-    const machine = everyService("cp");
+    const machine = everyService;
     await world.provision(machine);
     world.cloud.takeWrites();
 
@@ -163,23 +153,14 @@ describe("a delete", () => {
   test("calls the services in reverse, and leaves nothing of the machine", async () => {
     const world = await withCluster(noZones);
     const before = world.cloud.names();
-    const machine = everyService("cp");
+    const machine = everyService;
     await world.provision(machine);
     world.cloud.takeWrites();
 
     await world.publish("delete", { subject: subjectOf(machine) });
     await world.untilGone(machine);
     expect(world.servicesCalled(machine, "delete")).toEqual(activities.toReversed());
-    expect(world.cloud.takeWrites()).toEqual([
-      `DELETE ${role}`,
-      "DELETE virtualMachines/cp",
-      "DELETE disks/cp_etcd",
-      "DELETE disks/cp_OSDisk",
-      "DELETE availabilitySets/demo_control-plane-as",
-      "DELETE networkInterfaces/cp-nic",
-      "DELETE inboundNatRules/cp",
-      "DELETE publicIPAddresses/pip-cp",
-    ]);
+    expect(world.cloud.takeWrites()).toEqual(writesOfItsDelete);
     expect(world.cloud.names()).toEqual(before);
     expect(await world.rows("claims")).toEqual([]);
     expect(world.eventTypes(machine)).toEqual(["ready", "deleted"]);
@@ -190,7 +171,7 @@ describe("a delete", () => {
     async (seconds) => {
       const world = await withCluster(noZones);
       const before = world.cloud.names();
-      const machine = everyService("cp");
+      const machine = everyService;
       await world.apply(machine);
       await world.clock.advance(seconds);
       await world.remove(machine);

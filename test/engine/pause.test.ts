@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { azureCluster, azureMachine, cluster, edited, everyService } from "../support/manifests.js";
+import { everyService } from "../support/every-service.js";
+import { azureCluster, azureMachine, cluster, edited } from "../support/manifests.js";
 import { noZones, withCluster } from "../support/with-cluster.js";
 import { subjectOf, World } from "../support/world.js";
 
@@ -7,13 +8,14 @@ const untilPaused = (world, manifest) => world.until(manifest, (object) => objec
 
 test("a pause stops a create between two services, and resume goes on from the checkpoint", async () => {
   const world = await withCluster(noZones);
-  const machine = everyService("cp");
+  const machine = everyService;
   await world.apply(machine);
   await world.untilRunning(machine, "virtualMachines");
 
   await world.publish("pause", { subject: subjectOf(machine) });
   const { status } = await untilPaused(world, machine);
   expect(status).toMatchObject({ phase: "Provisioning", message: "Paused by command" });
+  expect((await world.loopOf(machine)).customStatus.state).toBe("paused");
   world.cloud.takeWrites();
   await world.clock.advance(2 * 86_400);
   expect(world.cloud.requests).toEqual([]);

@@ -1,11 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { azureMachine, everyService } from "../support/manifests.js";
+import { everyService, writesOfItsCreate, writesOfItsDelete } from "../support/every-service.js";
+import { azureMachine } from "../support/manifests.js";
 import { noZones, withCluster } from "../support/with-cluster.js";
 import { subjectOf } from "../support/world.js";
 
-const writesOfACreate = 9;
-const writesOfADelete = 8;
-const ordinals = (count) => Array.from({ length: count }, (_, index) => index + 1);
+const ordinals = (writes) => writes.map((_, index) => index + 1);
 
 /** Has the store fail just after the cloud has accepted the nth write, so that its result is never saved. */
 function crashAfterWrite(world, nth) {
@@ -26,12 +25,12 @@ function crashAfterWrite(world, nth) {
 }
 
 describe("when the result of a write is lost", () => {
-  test.each(ordinals(writesOfACreate))(
+  test.each(ordinals(writesOfItsCreate))(
     "at write %i of a create, no resource is written twice",
     async (nth) => {
       const world = await withCluster(noZones);
       const crash = crashAfterWrite(world, nth);
-      await world.provision(everyService("cp"));
+      await world.provision(everyService);
 
       expect(crash.hasHappened).toBe(true);
       // An extension's protected settings cannot be read back, so only a second write can be sure of them.
@@ -40,12 +39,12 @@ describe("when the result of a write is lost", () => {
     },
   );
 
-  test.each(ordinals(writesOfACreate))(
+  test.each(ordinals(writesOfItsCreate))(
     "at write %i of a create, a delete still leaves nothing",
     async (nth) => {
       const world = await withCluster(noZones);
       const before = world.cloud.names();
-      const machine = everyService("cp");
+      const machine = everyService;
       const crash = crashAfterWrite(world, nth);
       await world.apply(machine);
       await world.until(machine, () => crash.hasHappened);
@@ -54,10 +53,10 @@ describe("when the result of a write is lost", () => {
     },
   );
 
-  test.each(ordinals(writesOfADelete))("at write %i of a delete, the delete ends", async (nth) => {
+  test.each(ordinals(writesOfItsDelete))("at write %i of a delete, the delete ends", async (nth) => {
     const world = await withCluster(noZones);
     const before = world.cloud.names();
-    const machine = everyService("cp");
+    const machine = everyService;
     await world.provision(machine);
     const crash = crashAfterWrite(world, nth);
     await world.remove(machine);

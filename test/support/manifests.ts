@@ -24,17 +24,6 @@ export function controlPlane(name, spec = {}, options = {}) {
   return azureMachine(name, spec, { ...options, labels: { "cluster.x-k8s.io/control-plane": "" } });
 }
 
-/** A control-plane machine that has a use for all nine services, in a region without zones. */
-export function everyService(name) {
-  return controlPlane(name, {
-    allocatePublicIP: true,
-    dataDisks: [{ nameSuffix: "etcd", diskSizeGB: 16 }],
-    identity: "SystemAssigned",
-    systemAssignedIdentityRole: { name: "5b0c7a52-8a0e-4d0b-9c5e-3f1f6f0a1d11" },
-    vmExtensions: [extension("CustomScript")],
-  });
-}
-
 export function extension(name, fields = {}) {
   return { name, publisher: "Microsoft.Azure.Extensions", version: "2.1", ...fields };
 }

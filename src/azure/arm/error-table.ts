@@ -108,7 +108,7 @@ const rules: Rule[] = [
 ];
 
 /** What the loop should do about an error. `doing` is such as "create NIC web-nic". */
-export function outcomeOf(error: ArmError, doing: string, resource?: string): Outcome {
+function outcomeOf(error: ArmError, doing: string, resource?: string): Outcome {
   const treatment = rules.find(({ matches }) => matches(error)) ?? azureFault;
   if ("busySeconds" in treatment) {
     const seconds = error.retryAfterSeconds ?? treatment.busySeconds * (1 + Math.random());

@@ -27,11 +27,7 @@ export function ownTags(
 }
 
 /** What to set and what to remove. A tag that Millwright did not apply is never removed. */
-export function tagChanges(
-  wanted: Tags,
-  actual: Tags | undefined,
-  lastApplied: Tags,
-): { set: Tags; remove: Tags } {
+function tagChanges(wanted: Tags, actual: Tags | undefined, lastApplied: Tags): { set: Tags; remove: Tags } {
   const dropped = Object.keys(lastApplied).filter((name) => !findTag(wanted, name));
   return {
     set: Object.fromEntries(
