@@ -43,10 +43,9 @@ export function registerFunctions(app: App, durableOf: (context: InvocationConte
     }),
     extraInputs,
     handler(body: Uint8Array | undefined, context) {
-      const { enqueuedTimeUtc, sequenceNumber, deliveryCount } = context.triggerMetadata ?? {};
+      const { enqueuedTimeUtc, sequenceNumber } = context.triggerMetadata ?? {};
       const stamp = { at: parseUtc(String(enqueuedTimeUtc)), sequence: Number(sequenceNumber) };
-      const message = { body: body ?? new Uint8Array(), stamp, deliveryCount: Number(deliveryCount) };
-      return app.handleMessage(message, invocation(context));
+      return app.handleMessage({ body: body ?? new Uint8Array(), stamp }, invocation(context));
     },
   });
 

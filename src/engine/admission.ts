@@ -12,6 +12,7 @@ export interface Admission extends Review {
   effect:
     | "overtaken" // a newer apply or delete is in effect already
     | "create"
+    | "createAndDelete" // its delete overtook it, and has still to reach what it owns
     | "succeed" // create, once the delete under way has ended
     | "edit"
     | "relabel" // an edit that leaves the generation as it is
@@ -37,8 +38,10 @@ export async function admit(
   const secretsChanged = !isDeepStrictEqual(secrets, storedSecrets);
   const admission = { manifest, secrets, secretsChanged, errors, warnings: [] };
 
-  if (isBefore(stamp, stamps?.apply) || isBefore(stamp, stamps?.delete)) {
-    return { ...admission, effect: "overtaken", errors: [] };
+  if (isBefore(stamp, stamps?.apply)) return { ...admission, effect: "overtaken", errors: [] };
+  if (isBefore(stamp, stamps?.delete)) {
+    const isFirstSight = !live && (!stamps?.apply || isBefore(stamps.apply, stamp));
+    return { ...admission, effect: isFirstSight ? "createAndDelete" : "overtaken", errors: [] };
   }
   if (!live) return { ...admission, effect: "create" };
   if (live.deletion) return { ...admission, effect: "succeed" };

@@ -41,11 +41,14 @@ export class Claims {
     });
   }
 
-  /** Drops every claim under the prefix that the object holds alone. */
+  /** Takes the object out of every claim under the prefix. */
   async release(prefix: string, uid: string): Promise<void> {
-    const isSoleHolder = ({ holders }: Claim): boolean => holders.length === 1 && holders[0] === uid;
     for await (const [key, claim] of this.#table.scan(prefix)) {
-      if (isSoleHolder(claim)) await this.#table.remove(key, isSoleHolder);
+      if (!claim.holders.includes(uid)) continue;
+      await this.#table.update(key, (slot) => {
+        const holders = slot.value?.holders.filter((holder) => holder !== uid) ?? [];
+        slot.value = holders.length > 0 ? { ...slot.value, holders } : undefined;
+      });
     }
   }
 }

@@ -1,9 +1,11 @@
+import type { Manifest } from "../manifests/index.js";
 import type { StatusEvent } from "../protocol/events.js";
 import type { ObjectRef } from "../protocol/objects.js";
 import type { Clock } from "../time/clock.js";
-import type { Kind } from "./kind.js";
+import type { Kind, Subject } from "./kind.js";
 import type { Links } from "./links.js";
 import type { Loops } from "./loops.js";
+import type { LiveRecord } from "./record.js";
 import type { Records } from "./records.js";
 import type { Vault } from "./vault.js";
 
@@ -36,4 +38,9 @@ export function kindOf(engine: Engine, ref: ObjectRef): Kind {
 /** The time at which a wait on the cloud that starts now is over. */
 export function after(engine: Engine, seconds: number): number {
   return engine.clock.now() + Math.ceil((seconds * 1000) / engine.speed);
+}
+
+export function subjectFor(engine: Engine, { ref, live }: LiveRecord): Subject<Manifest, unknown> {
+  const { uid, manifest, memory, resources } = live;
+  return { ref, uid, manifest, memory, resources, secrets: engine.vault.of(ref, live) };
 }

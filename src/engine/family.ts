@@ -2,12 +2,17 @@ import { annotations, type KindSchema, type Manifest } from "../manifests/index.
 import { subjectOf, type ObjectRef } from "../protocol/objects.js";
 import { kindOf, type Engine } from "./engine.js";
 import type { References, Relative, Relatives } from "./kind.js";
-import { isLive, type LiveRecord } from "./links.js";
-import type { LiveObject } from "./record.js";
+import { isLive, type LiveObject, type LiveRecord } from "./record.js";
 import { completed, statusOf } from "./view.js";
 
 export function referencesOf(engine: Engine, { ref, live }: LiveRecord): Required<References> {
   return { owners: [], owned: [], ...kindOf(engine, ref).references?.(live.manifest) };
+}
+
+/** Lets the objects that a manifest names find it, before its own loop has run. */
+export async function linkReferences(engine: Engine, record: LiveRecord): Promise<void> {
+  const { owners, owned } = referencesOf(engine, record);
+  await engine.links.add(record.ref, record.live.uid, [...owners, ...owned]);
 }
 
 /** The owners that the manifest names, and those that the loop has found. */
@@ -29,11 +34,13 @@ export async function pauseCause(engine: Engine, record: LiveRecord): Promise<st
   if (record.pausedByManifest === "annotation") return `by the annotation ${annotations.paused}`;
   if (record.pausedByManifest === "spec") return "by its spec";
 
-  const canPause = ({ kind }: ObjectRef): boolean =>
-    engine.kinds.some((other) => other.schema.kind === kind && other.pauses !== undefined);
-  for (const ref of ownersOf(engine, record).filter(canPause)) {
+  // An owner with no services does its work through what it owns, so pausing it could mean nothing else.
+  const standsForOthers = ({ kind }: ObjectRef): boolean =>
+    engine.kinds.some(({ schema, services }) => schema.kind === kind && services.length === 0);
+  for (const ref of ownersOf(engine, record).filter(standsForOthers)) {
     const owner = await engine.records.get(ref);
-    if (isLive(owner) && owner.pausedByManifest === "spec") return `by ${subjectOf(ref)}`;
+    if (isLive(owner) && (owner.pausedByCommand || owner.pausedByManifest === "spec"))
+      return `by ${subjectOf(ref)}`;
   }
   return undefined;
 }
@@ -94,10 +101,10 @@ export class RelativesReader implements Relatives {
   }
 }
 
-function includesRef(refs: readonly ObjectRef[], ref: ObjectRef): boolean {
+export function includesRef(refs: readonly ObjectRef[], ref: ObjectRef): boolean {
   return refs.some((other) => subjectOf(other) === subjectOf(ref));
 }
 
-function distinct(refs: readonly ObjectRef[]): ObjectRef[] {
+export function distinct(refs: readonly ObjectRef[]): ObjectRef[] {
   return [...new Map(refs.map((ref) => [subjectOf(ref), ref])).values()];
 }

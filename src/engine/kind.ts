@@ -24,7 +24,8 @@ export type Outcome =
   | { state: "done" }
   /** The object has no use for this service. */
   | { state: "skipped" }
-  | { state: "waiting"; reason: string; seconds: number }
+  /** With `ifItLasts`, the cloud is only busy. Should it stay so, that is the failure to report. */
+  | { state: "waiting"; reason: string; seconds: number; ifItLasts?: Failure }
   | Failure;
 
 /**

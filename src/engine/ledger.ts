@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { after, type Engine } from "./engine.js";
 import { pauseCause } from "./family.js";
-import { isLive, type LiveRecord } from "./links.js";
 import type { StepCall } from "./orchestrator.js";
-import { revisionOf, type OwnedResource } from "./record.js";
+import { isLive, revisionOf, type LiveRecord, type OwnedResource } from "./record.js";
 import { addHistory, type Happening } from "./records.js";
 
 /** No call to a cloud may take longer than this. */
@@ -120,13 +119,13 @@ export class Ledger<Memory> {
   async write<Reply>(write: Write<Memory, Reply>): Promise<Reply> {
     const lease = randomUUID();
     const release = ({ live }: LiveRecord): void => {
-      live.leases = Object.fromEntries(Object.entries(live.leases).filter(([id]) => id !== lease));
+      live.leases = live.leases.filter(({ id }) => id !== lease);
     };
 
     await this.#edit(async (record) => {
       if (!(await mayProceed(this.engine, record, this.call))) throw new Interrupted();
       write.intent?.(this.#entries(record));
-      record.live.leases[lease] = after(this.engine, leaseSeconds);
+      record.live.leases.push({ id: lease, pass: this.pass, until: after(this.engine, leaseSeconds) });
     });
 
     let reply: Reply;

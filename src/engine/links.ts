@@ -1,18 +1,12 @@
 import { subjectOf, type ObjectRef } from "../protocol/objects.js";
 import type { Store } from "../store/store.js";
 import { Table } from "../store/table.js";
-import type { LiveObject, ObjectRecord } from "./record.js";
+import { isLive, type LiveRecord } from "./record.js";
 import type { Records } from "./records.js";
 
 interface Link {
   watcher: ObjectRef;
   uid: string;
-}
-
-export type LiveRecord = ObjectRecord & { live: LiveObject };
-
-export function isLive(record: ObjectRecord | undefined, uid?: string): record is LiveRecord {
-  return record?.live !== undefined && (uid === undefined || record.live.uid === uid);
 }
 
 /**

@@ -1,10 +1,10 @@
 import type { ManifestDocument } from "../manifests/index.js";
-import type { ObjectRef } from "../protocol/objects.js";
+import { subjectOf, type ObjectRef } from "../protocol/objects.js";
 import type { ApplyReply } from "../protocol/routes.js";
 import type { Engine } from "./engine.js";
-import { isLive } from "./links.js";
+import { includesRef } from "./family.js";
 import type { Signal } from "./orchestrator.js";
-import type { ObjectRecord } from "./record.js";
+import { isLive, type LiveObject, type LiveRecord, type ObjectRecord } from "./record.js";
 import { addHistory } from "./records.js";
 import { isBefore, type Order } from "./stamp.js";
 import { storeManifests } from "./store-manifests.js";
@@ -30,11 +30,17 @@ export class Objects {
     await this.wake(await this.#markDeleted(ref, order));
   }
 
-  /** Passes an owner's delete on, if that has not been done yet. Answers whether the owner must wait for it. */
-  async deleteOwned(ref: ObjectRef, order: Order): Promise<boolean> {
+  /**
+   * Passes an owner's delete on, if that has not been done yet, and answers whether the owner must wait for it.
+   * The owner's latest stamp goes with it, so that it undoes every earlier apply of the object, and no later one.
+   */
+  async deleteOwned(ref: ObjectRef, owner: LiveRecord): Promise<boolean> {
+    const stamp = owner.stamps.delete ?? owner.live.created.stamp;
     let record = await this.engine.records.get(ref);
-    if (isLive(record) && !record.live.deletion) {
-      record = await this.#markDeleted(ref, order);
+    const last = record?.stamps.delete;
+    const isBuiltOn = isLive(record) && !record.live.deletion && mayBeBuiltOn(record.live, owner);
+    if (isBuiltOn || !last || isBefore(last, stamp)) {
+      record = await this.#markDeleted(ref, { stamp, origin: `with ${subjectOf(owner.ref)}` }, isBuiltOn);
       await this.wake(record);
     }
     return record?.live?.deletion !== undefined;
@@ -69,27 +75,26 @@ export class Objects {
     if (isLive(record)) await this.engine.loops.signal(record.ref, record.live.uid, signal);
   }
 
-  async #markDeleted(ref: ObjectRef, { stamp, origin }: Order): Promise<ObjectRecord> {
+  async #markDeleted(ref: ObjectRef, { stamp, origin }: Order, evenIfNewer = false): Promise<ObjectRecord> {
     const { vault } = this.engine;
     let droppedKey: string | undefined;
     const record = await this.#command(ref, async (record, now) => {
       droppedKey = undefined;
-      if (isBefore(stamp, record.stamps.delete)) return;
-      record.stamps.delete = stamp;
+      if (!isBefore(stamp, record.stamps.delete)) record.stamps.delete = stamp;
 
       const { live, successor, stamps } = record;
       if (successor && !isBefore(stamp, successor.stamp)) {
         droppedKey = successor.secretsKey;
         delete record.successor;
       }
-      if (!live || live.deletion || isBefore(stamp, live.created.stamp)) return;
+      if (!live || live.deletion || (isBefore(stamp, live.created.stamp) && !evenIfNewer)) return;
 
       // An apply that was sent after this delete has been handled before it. In order, it would have started afresh.
       if (stamps.apply && isBefore(stamp, stamps.apply)) {
         const secretsKey = await vault.declare(ref, await vault.declared(live.secretsKey));
         record.successor = { manifest: live.manifest, secretsKey, stamp: stamps.apply };
       }
-      live.deletion = { at: now, stamp };
+      live.deletion = { at: now };
       addHistory(record, now, { action: "DeleteRequested", message: `Requested ${origin}` });
     });
     await vault.discard(droppedKey);
@@ -108,4 +113,9 @@ export class Objects {
       return record;
     });
   }
+}
+
+/** One that was applied after the owner's delete, but handled before it, must be made again in the owner's next life. */
+function mayBeBuiltOn(live: LiveObject, owner: LiveRecord): boolean {
+  return live.memory !== undefined && owner.live.memory !== undefined && includesRef(live.owners, owner.ref);
 }

@@ -1,10 +1,9 @@
 import type { Transition } from "../protocol/events.js";
 import { subjectOf, type ObjectRef } from "../protocol/objects.js";
 import { kindOf, type Engine } from "./engine.js";
-import { referencesOf } from "./family.js";
-import type { LiveRecord } from "./links.js";
+import { distinct, referencesOf } from "./family.js";
 import { Objects } from "./objects.js";
-import { revisionOf, type ObjectRecord } from "./record.js";
+import { revisionOf, type LiveRecord, type ObjectRecord } from "./record.js";
 import { addHistory } from "./records.js";
 import { phaseOf, statusOf } from "./view.js";
 
@@ -42,20 +41,15 @@ export function recordTransition(
 /** Arranges to wake the object's watchers, and what it owns, if it has changed in a way that they can see. */
 export function recordNews(engine: Engine, record: LiveRecord): void {
   const { live } = record;
-  const news = [
-    live.uid,
-    revisionOf(live),
-    live.observedGeneration,
-    phaseOf(live),
-    record.pausedByManifest,
-  ].join(" ");
+  const pauses = [record.pausedByCommand, record.pausedByManifest];
+  const news = [live.uid, revisionOf(live), live.observedGeneration, phaseOf(live), ...pauses].join(" ");
   if (news === live.news) return;
   live.news = news;
   wakeLater(record, news, referencesOf(engine, record).owned);
 }
 
 export function wakeLater(record: ObjectRecord, news: string, also: ObjectRef[]): void {
-  record.outbox.wake = { news, also: [...(record.outbox.wake?.also ?? []), ...also] };
+  record.outbox.wake = { news, also: distinct([...(record.outbox.wake?.also ?? []), ...also]) };
 }
 
 /** Delivers the outbox and then clears it, so that a crash in between repeats a message rather than losing it. */

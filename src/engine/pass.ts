@@ -1,15 +1,14 @@
 import { createHash } from "node:crypto";
 import type { Engine } from "./engine.js";
 import type { Failure } from "./kind.js";
-import type { LiveRecord } from "./links.js";
 import { recordTransition } from "./outbox.js";
-import { revisionOf, type LiveObject, type Pass, type Report } from "./record.js";
+import { revisionOf, type LiveObject, type LiveRecord, type Pass, type Report } from "./record.js";
 
 /** The pass for the object's latest command and inputs: the one under way, or else a new one. */
 export function currentPass(live: LiveObject, inputs: unknown, now: number): Pass {
   const revision = revisionOf(live);
   const digest = createHash("sha256")
-    .update(JSON.stringify([inputs]))
+    .update(JSON.stringify([inputs], inKeyOrder))
     .digest("base64url");
   if (live.pass?.revision === revision && live.pass.inputs === digest) return live.pass;
 
@@ -17,6 +16,12 @@ export function currentPass(live: LiveObject, inputs: unknown, now: number): Pas
   live.observedGeneration = live.generation;
   live.pass = { id: ++live.passCount, revision, inputs: digest, checkpoints: [], setbacks: 0, since: now };
   return live.pass;
+}
+
+/** So that the order in which a map was written cannot start a pass. */
+function inKeyOrder(_key: string, value: unknown): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 export function dropUnfinishedReports(live: LiveObject): void {

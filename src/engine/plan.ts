@@ -1,24 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import { subjectOf } from "../protocol/objects.js";
-import { kindOf, type Engine } from "./engine.js";
-import { ownedBy, ownersOf, pauseCause, RelativesReader } from "./family.js";
+import { deletingTurn } from "./deletion.js";
+import { kindOf, subjectFor, type Engine } from "./engine.js";
+import { pauseCause, RelativesReader } from "./family.js";
 import type { Preparation } from "./kind.js";
-import { isLive, type LiveRecord } from "./links.js";
-import { Objects } from "./objects.js";
 import type { LoopKey, Turn } from "./orchestrator.js";
-import { deliverOutbox, recordNews, recordTransition, wakeLater } from "./outbox.js";
+import { deliverOutbox, recordNews, recordTransition } from "./outbox.js";
 import { currentPass, dropUnfinishedReports, failPass, finishPass } from "./pass.js";
-import type { LiveObject, ObjectRecord, Pass } from "./record.js";
-import { addHistory, beginLife } from "./records.js";
-import { subjectFor } from "./run-step.js";
-import type { Stamp } from "./stamp.js";
-import { remainingPauseHooks, remainingSteps } from "./steps.js";
-
-/** An object at rest costs nothing: it sleeps until it is signalled, or for a day. */
-const restMs = 24 * 60 * 60 * 1000;
-
-/** One that waits for another is signalled too. This only bounds the harm of a signal that was lost. */
-const waitForOthersMs = 10 * 60 * 1000;
+import { isLive, type LiveRecord } from "./record.js";
+import { addHistory } from "./records.js";
+import { remainingPauseHooks } from "./steps.js";
+import { leaseTurn, restMs, waitForOthersMs, workingTurn } from "./turns.js";
 
 /** Decides the loop's next turn from the record, and writes what follows from that: ready, paused, deleted. */
 export async function planTurn(engine: Engine, key: LoopKey): Promise<Turn> {
@@ -50,11 +42,11 @@ export async function planTurn(engine: Engine, key: LoopKey): Promise<Turn> {
 async function decide(engine: Engine, record: LiveRecord): Promise<Turn | undefined> {
   const { live } = record;
   const now = engine.clock.now();
-  live.leases = Object.fromEntries(Object.entries(live.leases).filter(([, until]) => until > now));
+  live.leases = live.leases.filter(({ until }) => until > now);
 
   let turn: Turn;
   if (live.deletion) {
-    turn = (await pausedTurn(engine, record)) ?? (await deletingTurn(engine, record, live.deletion.stamp));
+    turn = (await pausedTurn(engine, record)) ?? (await deletingTurn(engine, record));
   } else {
     const preparation = await prepare(engine, record);
     if (!preparation) return undefined;
@@ -102,7 +94,8 @@ async function pausedTurn(engine: Engine, record: LiveRecord): Promise<Turn | un
   if (!pause.stopped) {
     const steps = remainingPauseHooks(kindOf(engine, ref), live, pause);
     const turn =
-      leaseTurn(live) ?? (steps.length > 0 ? { state: "working", pass: live.passCount, steps } : undefined);
+      leaseTurn(live.leases) ??
+      (steps.length > 0 ? { state: "working", pass: live.passCount, steps } : undefined);
     if (turn) return turn;
     pause.stopped = true;
     recordTransition(engine, record, "paused", `Paused ${cause}`);
@@ -133,78 +126,11 @@ function applyingTurn(engine: Engine, record: LiveRecord, preparation: Preparati
     if (preparation.state === "failed") {
       failPass(engine, record, pass, preparation.failure, preparation.service);
     } else {
-      const turn = workingTurn(engine, record, pass);
+      const earlierWrites = live.leases.filter((lease) => lease.pass !== pass.id);
+      const turn = leaseTurn(earlierWrites) ?? workingTurn(engine, record, pass);
       if (turn) return turn;
       finishPass(engine, record, pass);
     }
   }
   return { state: live.ready ? "ready" : "failed", until: now + restMs, reason: pass.problem?.message };
-}
-
-async function deletingTurn(engine: Engine, record: LiveRecord, stamp: Stamp): Promise<Turn> {
-  const { ref, live } = record;
-  const now = engine.clock.now();
-  const pass = currentPass(live, undefined, now);
-  for (const resource of live.resources) resource.unwanted = true;
-
-  // The owner's stamp goes with the delete, so that it does not undo a later apply of what it owned.
-  const objects = new Objects(engine);
-  const remaining: string[] = [];
-  for (const owned of await ownedBy(engine, record)) {
-    const order = { stamp, origin: `with ${subjectOf(ref)}` };
-    if (await objects.deleteOwned(owned, order)) remaining.push(subjectOf(owned));
-  }
-  if (remaining.length > 0) {
-    const others = remaining.length > 3 ? ` and ${remaining.length - 3} more` : "";
-    const message = `Waiting for the delete of ${remaining.slice(0, 3).join(", ")}${others}`;
-    live.wait = { reason: "WaitingForOwnedObjects", message };
-    return { state: "waiting", until: now + waitForOthersMs, reason: message };
-  }
-  delete live.wait;
-
-  const turn = leaseTurn(live) ?? workingTurn(engine, record, pass);
-  if (turn) return turn;
-  endLife(engine, record);
-  return { state: "deleted" };
-}
-
-/** Undefined when no step is left. */
-function workingTurn(engine: Engine, { ref, live }: LiveRecord, pass: Pass): Turn | undefined {
-  const steps = remainingSteps(kindOf(engine, ref), live, pass);
-  const [step] = steps;
-  if (!step) return undefined;
-
-  // A signal that changed nothing must not cut short a wait that the cloud asked for.
-  if (pass.notBefore !== undefined && pass.notBefore > engine.clock.now()) {
-    return {
-      state: "waiting",
-      until: pass.notBefore,
-      reason: live.reports[step.service]?.message,
-      step,
-    };
-  }
-  return { state: "working", pass: pass.id, steps };
-}
-
-/** A write that is still on the wire could land after a pause was reported, or after its resource was deleted. */
-function leaseTurn(live: LiveObject): Turn | undefined {
-  const ends = Object.values(live.leases);
-  if (ends.length === 0) return undefined;
-  return { state: "waiting", until: Math.max(...ends), reason: "Waiting for a call that may be under way" };
-}
-
-function endLife(engine: Engine, record: LiveRecord): void {
-  recordTransition(engine, record, "deleted", "Nothing of it is left");
-  // Its own name is among those to wake, for the sake of a successor.
-  wakeLater(record, `${record.live.uid} deleted`, [...ownersOf(engine, record), record.ref]);
-
-  const ended: ObjectRecord = record;
-  const { successor } = record;
-  delete ended.live;
-  delete ended.successor;
-  if (successor) {
-    const now = engine.clock.now();
-    beginLife(ended, successor, successor.stamp, now);
-    addHistory(ended, now, { action: "Applied", message: "Created afresh, now that the delete has ended" });
-  }
 }

@@ -43,7 +43,7 @@ export interface Outbox {
 export interface LiveObject extends Declaration {
   uid: string;
   created: { at: number; stamp: Stamp };
-  deletion?: { at: number; stamp: Stamp };
+  deletion?: { at: number };
   generation: number;
   refreshes: number;
   /** When the loop should next have run. Long past means that it was lost. */
@@ -63,7 +63,7 @@ export interface LiveObject extends Declaration {
   pause?: Pause;
   resources: OwnedResource[];
   /** Cloud writes that may be on the wire, each with the time by which it must have ended. */
-  leases: Record<string, number>;
+  leases: { id: string; pass: number; until: number }[];
   /** The last word from each service. */
   reports: Record<string, Report>;
   /** What watchers were last told. */
@@ -84,6 +84,8 @@ export interface Pass {
   setbacks: number;
   /** The current step asked not to be run again before this. */
   notBefore?: number;
+  /** If the cloud is still too busy for the current step by then, that is a problem. */
+  patientUntil?: number;
   problem?: Problem;
   end?: { state: "ready" } | { state: "failed"; reason: string };
   /** When it began or ended. */
@@ -117,8 +119,8 @@ export interface OwnedResource {
   madeWith?: string;
   /** The cloud's own mark, which a later resource of the same name would not have. */
   fingerprint?: string;
-  /** A digest of what was last written but cannot be read back. */
-  writeOnlyDigest?: string;
+  /** The cloud has reported it as failed, and not yet as mended. */
+  hasFailed?: true;
   /** The tags, and the other properties, that were last applied. Only these are ever removed. */
   tags?: Record<string, string>;
   properties?: unknown;
@@ -136,6 +138,12 @@ export interface Operation {
   answerIn: "body" | "status";
   /** The pass that started it. */
   pass: number;
+}
+
+export type LiveRecord = ObjectRecord & { live: LiveObject };
+
+export function isLive(record: ObjectRecord | undefined, uid?: string): record is LiveRecord {
+  return record?.live !== undefined && (uid === undefined || record.live.uid === uid);
 }
 
 export function refOf(manifest: Manifest): ObjectRef {

@@ -87,7 +87,7 @@ export function beginLife(
     owners: [],
     passCount: 0,
     resources: [],
-    leases: {},
+    leases: [],
     reports: {},
     eventCount: 0,
   };

@@ -1,13 +1,11 @@
-import type { Manifest } from "../manifests/index.js";
 import { subjectOf } from "../protocol/objects.js";
 import { backoffSeconds, soon } from "./backoff.js";
-import { after, kindOf, type Engine } from "./engine.js";
-import type { Failure, Kind, Outcome, Service, Subject } from "./kind.js";
+import { after, kindOf, subjectFor, type Engine } from "./engine.js";
+import type { Failure, Kind, Outcome, Service } from "./kind.js";
 import { Interrupted, Ledger, mayProceed } from "./ledger.js";
-import { isLive, type LiveRecord } from "./links.js";
 import type { Crash, StepCall, StepResult } from "./orchestrator.js";
 import { failPass, report, showProblem } from "./pass.js";
-import type { Pass } from "./record.js";
+import { isLive, revisionOf, type LiveRecord, type Pass } from "./record.js";
 import { addHistory } from "./records.js";
 import { scrub } from "./scrub.js";
 import { checkpointOf } from "./steps.js";
@@ -15,12 +13,10 @@ import { checkpointOf } from "./steps.js";
 /** A cloud's message can hold a script's whole output, and it is stored several times over. */
 const longestMessage = 2000;
 
-const stopped: StepResult = { state: "stopped" };
+/** Twice the longest that Azure has been seen to stay busy of its own accord: 252 s, for a new identity. */
+const patienceSeconds = 500;
 
-export function subjectFor(engine: Engine, { ref, live }: LiveRecord): Subject<Manifest, unknown> {
-  const { uid, manifest, memory, resources } = live;
-  return { ref, uid, manifest, memory, resources, secrets: engine.vault.of(ref, live) };
-}
+const stopped: StepResult = { state: "stopped" };
 
 /** The body of every service's activity: runs the service if the record still asks for it, and stores the outcome. */
 export async function runStep(engine: Engine, service: Service, call: StepCall): Promise<StepResult> {
@@ -82,13 +78,14 @@ function storeOutcome(
   engine: Engine,
   call: StepCall,
   service: string,
-  outcome: Outcome,
+  reported: Outcome,
 ): Promise<StepResult> {
   return engine.records.update(call.ref, async (record): Promise<StepResult> => {
     if (!isLive(record, call.uid)) return stopped;
     const { live } = record;
     const { pass } = live;
-    if (pass?.id !== call.pass || pass.end) return stopped;
+    // An overtaken step speaks of an older manifest, and its message could quote secrets that are no longer known.
+    if (pass?.id !== call.pass || pass.revision !== revisionOf(live) || pass.end) return stopped;
 
     // Another run of this activity has finished the step, and knows better.
     const checkpoint = checkpointOf(call.step.action, call.step.service);
@@ -96,6 +93,7 @@ function storeOutcome(
 
     const now = engine.clock.now();
     const deleting = live.deletion !== undefined;
+    const outcome = withPatience(engine, pass, reported);
     switch (outcome.state) {
       case "done":
       case "skipped":
@@ -118,6 +116,12 @@ function storeOutcome(
       }
     }
   });
+}
+
+function withPatience(engine: Engine, pass: Pass, outcome: Outcome): Outcome {
+  const failure = outcome.state === "waiting" ? outcome.ifItLasts : undefined;
+  pass.patientUntil = failure && (pass.patientUntil ?? after(engine, patienceSeconds));
+  return failure && engine.clock.now() >= (pass.patientUntil ?? 0) ? failure : outcome;
 }
 
 function storeFailure(

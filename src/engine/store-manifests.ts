@@ -11,9 +11,8 @@ import { subjectOf } from "../protocol/objects.js";
 import type { AppliedObject } from "../protocol/routes.js";
 import { admit, type Admission } from "./admission.js";
 import { kindOf, type Engine } from "./engine.js";
-import { referencesOf } from "./family.js";
-import { isLive } from "./links.js";
-import { refOf, type Declaration, type ObjectRecord } from "./record.js";
+import { linkReferences } from "./family.js";
+import { isLive, refOf, type Declaration, type ObjectRecord } from "./record.js";
 import { addHistory, beginLife } from "./records.js";
 import type { Order } from "./stamp.js";
 
@@ -29,6 +28,7 @@ export interface Stored {
 const results: Record<Admission["effect"], AppliedObject["result"]> = {
   overtaken: "unchanged",
   create: "created",
+  createAndDelete: "created",
   succeed: "created",
   edit: "configured",
   relabel: "configured",
@@ -122,10 +122,7 @@ async function store(
   });
 
   await engine.vault.discard(replacedKey);
-  if (isLive(record)) {
-    const { owners, owned } = referencesOf(engine, record);
-    await engine.links.add(ref, record.live.uid, [...owners, ...owned]);
-  }
+  if (isLive(record)) await linkReferences(engine, record);
   const generation = effect === "succeed" ? 1 : (record.live?.generation ?? 0);
   return {
     record,
@@ -149,8 +146,9 @@ function declare(
   const { live } = record;
   let message: string;
   if (!live) {
-    beginLife(record, declaration, stamp, now);
-    message = `Created ${origin}`;
+    const created = beginLife(record, declaration, stamp, now);
+    if (effect === "createAndDelete") created.deletion = { at: now };
+    message = `Created ${origin}${created.deletion ? ", which a later delete has overtaken" : ""}`;
   } else if (effect === "succeed") {
     record.successor = { ...declaration, stamp };
     message = `Applied ${origin}, to start afresh when the delete ends`;

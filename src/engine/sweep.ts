@@ -1,10 +1,9 @@
 import { subjectOf } from "../protocol/objects.js";
 import type { Engine } from "./engine.js";
-import { isLive, type LiveRecord } from "./links.js";
 import { instanceIdOf } from "./loops.js";
 import { Objects } from "./objects.js";
 import { deliverOutbox } from "./outbox.js";
-import type { ObjectRecord } from "./record.js";
+import { isLive, type LiveRecord, type ObjectRecord } from "./record.js";
 
 /** Longer than a busy task hub keeps a timer or a signal waiting. */
 const overdueAfterMs = 2 * 60 * 1000;

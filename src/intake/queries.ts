@@ -1,5 +1,5 @@
 import { kindOf, type Engine } from "../engine/engine.js";
-import { isLive, type LiveRecord } from "../engine/links.js";
+import { isLive, type LiveRecord } from "../engine/record.js";
 import { viewOf } from "../engine/view.js";
 import { isNamespace } from "../manifests/index.js";
 import { subjectOf, type MillwrightObject, type ObjectRef } from "../protocol/objects.js";

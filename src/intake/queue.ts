@@ -4,13 +4,11 @@ import { Conflict } from "../engine/store-manifests.js";
 import { InvalidInput, readManifests } from "../manifests/index.js";
 import { subjectOf } from "../protocol/objects.js";
 import { CloudEvent, messageText, type EventIdentity } from "./cloud-event.js";
-import { carryOut, handleEvent, type Intake } from "./commands.js";
+import { carryOut, handleEvent, type Handled, type Intake } from "./commands.js";
 
 export interface QueueMessage {
   body: Uint8Array;
   stamp: Stamp;
-  /** 1 the first time. */
-  deliveryCount: number;
 }
 
 /** Puts a message, whole, where its sender can find it. Resolves once the broker has it. */
@@ -19,41 +17,41 @@ export type Reject = (body: Uint8Array, reason: string) => Promise<void>;
 /** A message's properties count towards the broker's limit on its size. */
 const longestReason = 2000;
 
-/**
- * An apply that conflicts with the stored object may have overtaken the delete that was sent just before it.
- * It is rejected only if it still conflicts on this delivery.
- */
-const conflictDeliveries = 3;
+/** Long enough for a delete that was sent just before an apply to be handled by another worker. */
+const overtakingMs = 2000;
 
 /** Resolving completes the message. Throwing leaves it for another delivery, and at last the dead-letter queue. */
-export async function handleMessage(intake: Intake, message: QueueMessage, reject: Reject): Promise<void> {
-  const { engine, schemas } = intake;
-  const { body, stamp, deliveryCount } = message;
+export async function handleMessage(
+  intake: Intake,
+  { body, stamp }: QueueMessage,
+  reject: Reject,
+): Promise<void> {
+  const { engine } = intake;
   let event: CloudEvent | undefined;
   try {
     const text = messageText(body);
     event = CloudEvent.from(text);
-    const { warnings } = event
-      ? await handleEvent(intake, event, stamp)
-      : await carryOut(
-          engine,
-          { type: "apply", manifests: readManifests(text, schemas) },
-          { stamp, origin: `by message ${stamp.sequence}` },
-        );
+    const handle = (): Promise<Handled> =>
+      event ? handleEvent(intake, event, stamp) : applyText(intake, text, stamp);
+    const { warnings } = await handle().catch(async (error: unknown) => {
+      if (!(error instanceof Conflict)) throw error;
+      // It may have overtaken the delete that makes way for it. A redelivery would come too soon to tell.
+      await new Promise<void>((resolve) => engine.clock.at(engine.clock.now() + overtakingMs, resolve));
+      return handle();
+    });
     for (const warning of warnings) engine.log.warn(warning);
   } catch (error) {
     if (!(error instanceof InvalidInput)) throw error;
-    if (error instanceof Conflict && deliveryCount < conflictDeliveries) {
-      throw new Error(`Message ${stamp.sequence} conflicts with a stored object, and will be tried again`, {
-        cause: error,
-      });
-    }
-
     const reason =
       error.message.length > longestReason ? `${error.message.slice(0, longestReason)}...` : error.message;
     await reject(body, reason);
     await announceRejection(intake, stamp, event, reason);
   }
+}
+
+function applyText({ engine, schemas }: Intake, text: string, stamp: Stamp): Promise<Handled> {
+  const manifests = readManifests(text, schemas);
+  return carryOut(engine, { type: "apply", manifests }, { stamp, origin: `by message ${stamp.sequence}` });
 }
 
 /** Only the reason is shown, never the body, which may hold secrets. */

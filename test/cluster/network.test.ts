@@ -18,8 +18,6 @@ describe("a network that Millwright makes", () => {
       "PUT resourceGroups/demo",
       "PUT virtualNetworks/demo-vnet",
       "PUT networkSecurityGroups/demo-controlplane-nsg",
-      "PUT securityRules/allow_ssh",
-      "PUT securityRules/allow_apiserver",
       "PUT networkSecurityGroups/demo-node-nsg",
       "PUT publicIPAddresses/pip-demo-apiserver",
       "PUT subnets/demo-controlplane-subnet",
@@ -110,17 +108,95 @@ describe("a network that Millwright makes", () => {
     });
 
     await world.provision(azureCluster(withNodeRules(rule("a", 100, "8080"))));
-    expect(world.cloud.takeWrites()).toEqual(["DELETE securityRules/b", "PUT securityRules/a"]);
+    expect(world.cloud.takeWrites()).toEqual(["PUT networkSecurityGroups/demo-node-nsg"]);
     expect(world.cloud.find("networkSecurityGroups/demo-node-nsg").properties.securityRules).toMatchObject([
       { name: "a", properties: { destinationPortRange: "8080" } },
       { name: "theirs" },
     ]);
   });
 
-  test("lets a rule be renamed, although its old and new forms cannot stand together", async () => {
-    const world = await withCluster(withNodeRules(rule("old", 100, "80")));
-    await world.provision(azureCluster(withNodeRules(rule("new", 100, "80"))));
-    expect(world.cloud.takeWrites()).toEqual(["DELETE securityRules/old", "PUT securityRules/new"]);
+  test("takes rules that trade priorities, or change their form of source, in one write", async () => {
+    const world = await withCluster(withNodeRules(rule("a", 100, "80"), rule("b", 101, "81")));
+    const sources = ["192.0.2.0/24", "198.51.100.0/24"];
+    await world.provision(
+      azureCluster(
+        withNodeRules(rule("z", 100, "79"), { ...rule("a", 101, "80"), sources }, rule("b", 102, "81")),
+      ),
+    );
+
+    expect(world.cloud.takeWrites()).toEqual(["PUT networkSecurityGroups/demo-node-nsg"]);
+    const { properties } = world.cloud.find("securityRules/a");
+    expect(properties).toMatchObject({ priority: 101, sourceAddressPrefixes: sources });
+    expect(properties.sourceAddressPrefix).toBeUndefined();
+  });
+
+  test("keeps its default node subnet when the spec comes to declare it", async () => {
+    const world = await withCluster();
+    await world.provision(azureCluster(withNodeRules(rule("web", 100, "80"))));
+    expect(world.cloud.takeWrites()).toEqual(["PUT networkSecurityGroups/demo-node-nsg"]);
+  });
+
+  test("lets an empty subnet be renamed, although both would have one range", async () => {
+    const world = await withCluster();
+    await world.provision(azureCluster({ networkSpec: { subnets: [{ name: "nodes", role: "node" }] } }));
+    expect(world.cloud.takeWrites()).toEqual(["DELETE subnets/demo-node-subnet", "PUT subnets/nodes"]);
+  });
+
+  test("is whole again when the removal of a subnet in use is undone", async () => {
+    const securityGroup = { name: "its-own", securityRules: [rule("web", 100, "80")] };
+    const subnets = [
+      { name: "kept", role: "node" },
+      { name: "used", role: "node", securityGroup },
+    ];
+    const world = await withCluster({ networkSpec: { subnets } });
+    await world.provision(azureMachine("web", { subnetName: "used" }));
+    const before = world.cloud.names();
+
+    await world.apply(azureCluster({ networkSpec: { subnets: subnets.slice(0, 1) } }));
+    expect((await world.until(azureCluster(), ({ status }) => status.problem)).status.problem.code).toBe(
+      "InUse",
+    );
+    await world.provision(azureCluster({ networkSpec: { subnets } }));
+    expect(world.cloud.names()).toEqual(before);
+  });
+
+  test("loses a service endpoint that is taken back while it is still being added", async () => {
+    const withEndpoints = (serviceEndpoints) =>
+      azureCluster({ networkSpec: { subnets: [{ role: "node", serviceEndpoints }] } });
+    const world = await withCluster();
+    await world.apply(withEndpoints([{ service: "Microsoft.Sql" }]));
+    await world.untilRunning(azureCluster(), "subnets");
+    await world.provision(withEndpoints(undefined));
+    expect(world.cloud.find("subnets/demo-node-subnet").properties.serviceEndpoints ?? []).toEqual([]);
+  });
+
+  test("keeps an address range that someone else has added", async () => {
+    const world = await withCluster();
+    const vnet = world.cloud.find("virtualNetworks/demo-vnet");
+    vnet.properties.addressSpace.addressPrefixes.push("172.16.0.0/12");
+    await world.cloud.change("PUT", vnet.id, vnet);
+
+    await world.provision(azureCluster({ networkSpec: { vnet: { cidrBlocks: ["10.0.0.0/9"] } } }));
+    const { addressPrefixes } = world.cloud.find("virtualNetworks/demo-vnet").properties.addressSpace;
+    expect(addressPrefixes).toEqual(["172.16.0.0/12", "10.0.0.0/9"]);
+  });
+
+  test("and that someone has replaced with their own is left with its subnets", async () => {
+    const world = await withCluster({ controlPlaneEnabled: false });
+    const id = `${network}/virtualNetworks/demo-vnet`;
+    await world.cloud.change("DELETE", id);
+    const subnets = [{ name: "demo-node-subnet", properties: { addressPrefix: "10.1.0.0/16" } }];
+    await world.cloud.change("PUT", id, {
+      location,
+      properties: { addressSpace: { addressPrefixes: ["10.0.0.0/8"] }, subnets },
+    });
+
+    await world.remove(azureCluster());
+    expect(world.cloud.names()).toEqual([
+      "resourceGroups/demo",
+      "subnets/demo-node-subnet",
+      "virtualNetworks/demo-vnet",
+    ]);
   });
 
   test("loses a subnet that the spec drops, and then its security group", async () => {
@@ -200,6 +276,16 @@ describe("the resource group", () => {
     });
     await world.remove(azureCluster());
     expect(world.cloud.names()).toEqual(["disks/theirs", "resourceGroups/demo"]);
+  });
+
+  test("goes although its listing still shows what has been deleted", async () => {
+    const world = await withCluster();
+    const stale = world.cloud.call("GET", `${group}/resources`);
+    expect(stale.value).not.toEqual([]);
+    world.cloud.intercept = ({ path }, forward) =>
+      path.endsWith("/resources") ? { status: 200, headers: {}, body: JSON.stringify(stale) } : forward();
+    await world.remove(azureCluster());
+    expect(world.cloud.names()).toEqual([]);
   });
 
   test("is neither tagged nor deleted if it was there before", async () => {

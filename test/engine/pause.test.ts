@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { everyService } from "../support/every-service.js";
-import { azureCluster, azureMachine, cluster, edited } from "../support/manifests.js";
+import { azureCluster, azureMachine, cluster, edited, machine } from "../support/manifests.js";
 import { noZones, withCluster } from "../support/with-cluster.js";
 import { subjectOf, World } from "../support/world.js";
 
@@ -54,7 +54,7 @@ test("a pause that comes between a service's read and its write stops the write"
   const world = await withCluster();
   const machine = azureMachine("web");
   world.cloud.intercept = async ({ path }, forward) => {
-    if (path.endsWith("/web-nic")) await world.commandAtOnce("pause", machine);
+    if (path.endsWith("/web-nic")) await world.postAtOnce(`objects/${subjectOf(machine)}/pause`);
     return forward();
   };
   await world.apply(machine);
@@ -155,3 +155,20 @@ test("unpausing a Cluster frees the deletes that it held back, its own included"
   await world.remove(cluster());
   expect(world.cloud.names()).toEqual([]);
 });
+
+test.each([cluster(), machine("web")])(
+  "pausing a $kind by command pauses the machine that it stands for",
+  async (owner) => {
+    const world = await withCluster();
+    await world.apply(owner, azureMachine("web"));
+    await world.untilRunning(azureMachine("web"), "virtualMachines");
+    await world.command("pause", owner);
+    world.cloud.takeWrites();
+    await world.clock.advance(600);
+    expect((await world.get(azureMachine("web"))).status.paused).toBe(true);
+    expect(world.cloud.takeWrites()).toEqual([]);
+
+    await world.command("resume", owner);
+    await world.until(azureMachine("web"), ({ status }) => status.ready, 60);
+  },
+);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { everyService, writesOfItsCreate, writesOfItsDelete } from "../support/every-service.js";
-import { azureMachine } from "../support/manifests.js";
+import { azureMachine, extension } from "../support/manifests.js";
 import { noZones, withCluster } from "../support/with-cluster.js";
 import { subjectOf } from "../support/world.js";
 
@@ -33,8 +33,7 @@ describe("when the result of a write is lost", () => {
       await world.provision(everyService);
 
       expect(crash.hasHappened).toBe(true);
-      // An extension's protected settings cannot be read back, so only a second write can be sure of them.
-      const writes = world.cloud.takeWrites().filter((write) => !write.includes("extensions/"));
+      const writes = world.cloud.takeWrites();
       expect(writes).toEqual([...new Set(writes)]);
     },
   );
@@ -85,6 +84,22 @@ test("a write that lands after its caller gave up is still deleted", async () =>
     "DELETE networkInterfaces/web-nic",
   ]);
   expect(world.cloud.names()).toEqual(before);
+});
+
+test("a write that lands late is undone by the edit that took it back", async () => {
+  const world = await withCluster();
+  await world.provision(azureMachine("web"));
+  world.cloud.intercept = ({ method }, forward) => {
+    if (method !== "PUT") return forward();
+    world.clock.at(world.clock.now() + 10_000, forward);
+    return { status: 504, headers: {}, body: "{}" };
+  };
+  await world.apply(azureMachine("web", { vmExtensions: [extension("Regretted")] }));
+  await world.provision(azureMachine("web"));
+
+  await world.clock.advance(600);
+  expect(world.cloud.takeWrites()).toContain("PUT extensions/Regretted");
+  expect(world.cloud.find("extensions/Regretted")).toBeUndefined();
 });
 
 test("an activity that throws on every attempt is reported under its service, and tried again later", async () => {

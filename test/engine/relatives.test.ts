@@ -77,6 +77,25 @@ test("a Machine reports its AzureMachine's failure", async () => {
   expect(status.failureMessage).toMatch(/^AzureMachine\/default\/web has failed: .*not offered/);
 });
 
+test.each([machine("web"), cluster(), azureCluster()])(
+  "a refresh of its $kind retries a failed machine",
+  async (owner) => {
+    const world = await World.create();
+    world.cloud.fail({
+      method: "PUT",
+      url: "/virtualMachines/",
+      status: 403,
+      code: "RequestDisallowedByPolicy",
+    });
+    await world.apply(cluster(), azureCluster(), machine("web"), azureMachine("web"));
+    await world.untilPhase(azureMachine("web"), "Failed");
+
+    await world.command("refresh", owner);
+    await world.until(machine("web"), ({ status }) => status.ready, 120);
+    expect(world.eventTypes(azureMachine("web"))).toEqual(["failed", "ready"]);
+  },
+);
+
 describe("bootstrap data", () => {
   test("is captured when the machine is applied, so a later edit or delete of the Secret changes nothing", async () => {
     const world = await World.create();
@@ -164,6 +183,27 @@ describe("deleting an owner", () => {
     expect(world.cloud.names().filter((name) => name.startsWith("virtualMachines/"))).toEqual([
       "virtualMachines/other",
     ]);
+  });
+
+  test("a second time also cancels what was applied again in between", async () => {
+    const world = await World.create();
+    const all = [cluster(), azureCluster(), machine("web"), azureMachine("web")];
+    await world.provision(...all);
+    await world.command("delete", cluster());
+    await world.apply(...all);
+    await world.remove(cluster());
+
+    await world.clock.advance(3600);
+    expect(await Promise.all(all.map((manifest) => world.get(manifest)))).toEqual(all.map(() => undefined));
+    expect(world.cloud.names()).toEqual([]);
+  });
+
+  test("and applying it anew builds from the new one, not from the one that is going", async () => {
+    const world = await withCluster();
+    await world.provision(machine("web", { failureDomain: "1" }), azureMachine("web"));
+    await world.command("delete", machine("web"));
+    await world.provision(machine("web", { failureDomain: "2" }), azureMachine("web"));
+    expect(world.cloud.find("virtualMachines/web").zones).toEqual(["2"]);
   });
 
   test("deletes the Secrets that name it, but not one applied again for its successor", async () => {

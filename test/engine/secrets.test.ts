@@ -107,3 +107,23 @@ test("a value that a failed apply left behind is swept away, and those in use ar
   await world.clock.advance(2 * 3600);
   expect(await world.rows("secrets")).toEqual(inUse);
 });
+
+test("an error that echoes a secret which an edit has just replaced is not shown", async () => {
+  const world = await withCluster();
+  const withScript = (command) =>
+    azureMachine("web", { vmExtensions: [extension("Script", { protectedSettings: { command } })] });
+  world.cloud.intercept = async ({ body }, forward) => {
+    if (body?.properties?.protectedSettings?.command !== "old-marker") return forward();
+    await world.postAtOnce("apply", withScript("new-marker"));
+    return {
+      status: 400,
+      headers: {},
+      body: JSON.stringify({ error: { code: "Echo", message: "Bad old-marker" } }),
+    };
+  };
+  expect((await world.provision(withScript("old-marker"))).metadata.generation).toBe(2);
+  expect(JSON.stringify([await world.rows("objects"), world.events(), world.logs])).not.toContain(
+    "old-marker",
+  );
+  expect(world.eventTypes(withScript(""))).toEqual(["ready"]);
+});

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { azureMachine, edited, secret } from "../support/manifests.js";
+import { azureCluster, azureMachine, cluster, edited, machine, secret } from "../support/manifests.js";
 import { withCluster } from "../support/with-cluster.js";
 import { event, subjectOf, World } from "../support/world.js";
 
@@ -89,6 +89,7 @@ describe("an invalid message", () => {
     const world = await World.create();
     await world.apply(web);
     await world.publish("apply", { data: edited(web, { allocatePublicIP: true }) });
+    await world.clock.advance(5);
     expect(world.rejected().map(({ applicationProperties }) => applicationProperties.reason)).toEqual([
       expect.stringContaining("spec.allocatePublicIP"),
     ]);
@@ -184,6 +185,40 @@ describe("commands that are delivered out of order", () => {
       paused: false,
     });
     expect((await world.get(web)).metadata.uid).not.toBe(uid);
+  });
+
+  test("an apply that changes a fixed field is not rejected for overtaking the delete that makes way for it", async () => {
+    const world = await withCluster();
+    await world.provision(web);
+    await world.clock.advance(1);
+    const sentFirst = { at: world.clock.now(), sequence: 0 };
+    await world.publish("apply", { data: edited(web, { allocatePublicIP: true }) });
+    await world.clock.advance(1);
+    await world.deliver(command("delete"), sentFirst);
+
+    await world.until(web, ({ spec, status }) => spec.allocatePublicIP && status.ready);
+    expect(world.rejected()).toEqual([]);
+  });
+
+  test("a Cluster's delete that overtakes its apply removes all that came with it", async () => {
+    const world = await World.create();
+    const all = event("apply", { data: [cluster(), azureCluster(), machine("web"), web] });
+    expect(
+      await deliver(world, [all, event("delete", { subject: subjectOf(cluster()) })], [1, 0]),
+    ).toBeUndefined();
+    expect(await world.get(azureCluster())).toBeUndefined();
+    expect(world.cloud.names()).toEqual([]);
+  });
+
+  test("a machine that overtook its cluster's delete is made again in the new cluster", async () => {
+    const world = await withCluster();
+    const { uid } = (await world.get(azureCluster())).metadata;
+    const remove = event("delete", { subject: subjectOf(azureCluster()) });
+    await deliver(world, [remove, event("apply", { data: [azureCluster(), version(1).data] })], [1, 0]);
+
+    await world.untilPhase(web, "Ready");
+    expect((await world.get(azureCluster())).metadata.uid).not.toBe(uid);
+    expect(world.cloud.writes.filter(({ status }) => status >= 400)).toEqual([]);
   });
 
   test("end as they would have in order, however they are shuffled and repeated", async () => {

@@ -131,6 +131,23 @@ describe("a refusal that may pass", () => {
     expect(world.events(web)).toEqual([]);
   });
 
+  test("that says busy for ever becomes a problem, and is backed off", async () => {
+    const world = await withCluster();
+    const fault = {
+      status: 400,
+      code: "ReferencedResourceNotProvisioned",
+      message: "The subnet has failed.",
+      times: 10_000,
+    };
+    world.cloud.fail({ method: "PUT", url: "/networkInterfaces/", ...fault });
+    await world.apply(web);
+    expect((await untilProblem(world)).problem.message).toContain("The subnet has failed.");
+
+    world.cloud.takeWrites();
+    await world.clock.advance(3600);
+    expect(world.cloud.takeWrites().length).toBeLessThan(10);
+  });
+
   test("that is only a busy resource is no problem to the user", async () => {
     const world = await withCluster();
     world.cloud.fail({
@@ -286,4 +303,26 @@ test("a delete that Azure refuses names its service, and never gives up", async 
   );
   await world.untilGone(web);
   expect(world.cloud.find("disks/web_OSDisk")).toBeUndefined();
+});
+
+test("a VM that fails after it has run is reported so, and its repair keeps what others changed", async () => {
+  const world = await withCluster();
+  await world.provision(web);
+  world.cloud.fail({
+    method: "PATCH",
+    url: "/virtualMachines/web?",
+    operation: "Failed",
+    code: "InternalExecutionError",
+  });
+  const diagnosticsProfile = { bootDiagnostics: { enabled: false } };
+  await world.cloud.change("PATCH", `${compute}/virtualMachines/web`, { properties: { diagnosticsProfile } });
+  world.cloud.fail({ ...vmCreate, status: 503, code: "ServiceUnavailable" });
+
+  await world.command("refresh", web);
+  expect((await untilProblem(world)).vmState).toBe("Failed");
+  expect((await world.untilPhase(web, "Ready")).status.vmState).toBe("Succeeded");
+  expect(world.cloud.find("virtualMachines/web").properties).toMatchObject({
+    provisioningState: "Succeeded",
+    diagnosticsProfile,
+  });
 });

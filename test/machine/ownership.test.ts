@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { compute, group, network } from "../support/cloud.js";
-import { azureMachine, controlPlane } from "../support/manifests.js";
+import { azureMachine, controlPlane, extension } from "../support/manifests.js";
 import { withCluster } from "../support/with-cluster.js";
 
 const location = "eastus";
@@ -110,8 +110,11 @@ test("a resource that lost all its tags is still ours, and gets them back", asyn
 
 test("a stranger's disk that has taken the place of ours is left, and the history says so", async () => {
   const world = await withCluster();
-  const web = azureMachine("web");
-  await world.provision(web);
+  // The failure keeps the tags service from ever seeing the disk.
+  const web = azureMachine("web", { vmExtensions: [extension("Script")] });
+  world.cloud.fail({ method: "PUT", url: "/extensions/", status: 400, code: "InvalidParameter" });
+  await world.apply(web);
+  await world.untilPhase(web, "Failed");
   await world.cloud.change("DELETE", `${compute}/virtualMachines/web`);
   await world.cloud.change("DELETE", `${compute}/disks/web_OSDisk`);
   await world.cloud.change("PUT", `${compute}/disks/web_OSDisk`, disk);
@@ -153,4 +156,52 @@ test("a role that someone has granted already is enough, and stays theirs", asyn
   await world.provision(web);
   await world.remove(web);
   expect(world.cloud.names().filter((name) => name.startsWith("roleAssignments/"))).toEqual([theirs]);
+});
+
+test("a resource that someone makes between our read and our write is not overwritten", async () => {
+  const world = await withCluster();
+  const id = `${network}/publicIPAddresses/pip-web`;
+  world.cloud.intercept = ({ method, path }, forward) => {
+    if (method === "PUT" && path === id)
+      world.cloud.call("PUT", id, { ...publicIP, tags: { whose: "theirs" } });
+    return forward();
+  };
+  const web = azureMachine("web", { allocatePublicIP: true });
+  await world.apply(web);
+  expect((await world.untilPhase(web, "Failed")).status.problem.code).toBe("NotOwned");
+  expect(world.cloud.find("publicIPAddresses/pip-web").tags).toEqual({ whose: "theirs" });
+});
+
+test("a role assignment whose write went unanswered is not taken for another machine's of the same name", async () => {
+  const world = await withCluster();
+  const name = "9a1d7c3b-5e2f-4a6b-8c0d-1e2f3a4b5c6d";
+  const [first, second] = ["first", "second"].map((machine) =>
+    azureMachine(machine, { identity: "SystemAssigned", roleAssignmentName: name }),
+  );
+  world.cloud.fail({ method: "PUT", url: "/roleAssignments/", status: 500, code: "InternalServerError" });
+  await world.apply(first);
+  await world.until(first, ({ status }) => status.problem);
+  await world.command("pause", first);
+  await world.provision(second);
+
+  await world.command("resume", first);
+  expect((await world.untilPhase(first, "Failed")).status.problem.code).toBe("NotOwned");
+  await world.remove(first);
+  expect(world.cloud.find(`roleAssignments/${name}`)).toBeDefined();
+});
+
+test("machines that met a stranger's availability set hold no claim on it afterwards", async () => {
+  const world = await withCluster({ location: "westcentralus" });
+  const set = {
+    location: "westcentralus",
+    sku: { name: "Aligned" },
+    properties: { platformFaultDomainCount: 2 },
+  };
+  await world.cloud.change("PUT", `${compute}/availabilitySets/demo_md-as`, set);
+  const members = ["a", "b"].map((name) =>
+    azureMachine(name, {}, { labels: { "cluster.x-k8s.io/deployment-name": "md" } }),
+  );
+  await world.apply(...members);
+  for (const member of members) await world.untilPhase(member, "Failed");
+  expect(await world.rows("claims")).toEqual([]);
 });

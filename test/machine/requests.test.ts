@@ -419,6 +419,7 @@ describe("extensions", () => {
         publisher: "Microsoft.Azure.Extensions",
         type: "CustomScript",
         typeHandlerVersion: "2.1",
+        forceUpdateTag: expect.stringMatching(/^[-\w]{22}\.1$/),
         settings: { a: "1" },
         protectedSettings: { commandToExecute: "true" },
       },

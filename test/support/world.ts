@@ -2,6 +2,7 @@ import { randomBytes, randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import { registerFunctions } from "../../functions/register.js";
 import hostJson from "../../host.json";
@@ -31,6 +32,7 @@ export class World {
   dropsSignals = false;
   host;
   #app;
+  #sleepers = 0;
   #secretKey = randomBytes(32);
   #hostFile = ":memory:";
 
@@ -53,7 +55,7 @@ export class World {
       host.broker.send(entity, message);
     };
     const ports = {
-      clock: this.clock,
+      clock: this.#appClock,
       store: this.store,
       azure: simulatorAccess(this.cloud, undefined),
       send,
@@ -77,8 +79,28 @@ export class World {
     });
     this.host = host;
     this.#app = app;
-    this.clock.settle = () => host.idle();
+    this.clock.settle = () => this.#atRest();
     host.start();
+  }
+
+  /** The app's own view of the clock, through which the world sees a handler go to sleep. */
+  #appClock = {
+    now: () => this.clock.now(),
+    at: (time, callback) => {
+      this.#sleepers++;
+      return this.clock.at(time, () => {
+        this.#sleepers--;
+        callback();
+      });
+    },
+  };
+
+  /** The host is never idle while a handler sleeps, and then all else has run once the event loop has turned. */
+  async #atRest() {
+    let isIdle = false;
+    void this.host.idle().then(() => (isIdle = true));
+    do await setImmediate();
+    while (!isIdle && this.#sleepers === 0);
   }
 
   /** Durable's client, with a call in place of each HTTP request. */
@@ -113,16 +135,16 @@ export class World {
     await this.clock.advance(0.001);
     const bytes = body instanceof Uint8Array || typeof body === "string" ? body : JSON.stringify(body);
     this.host.broker.send("machine-events", { body: Buffer.from(bytes) });
-    await this.host.idle();
+    await this.clock.settle();
   }
 
   /** Hands the app a message that the broker received at that stamp, as a second worker might at any time. */
   async deliver(body, stamp) {
-    const message = { body: Buffer.from(JSON.stringify(body)), stamp, deliveryCount: 1 };
+    const message = { body: Buffer.from(JSON.stringify(body)), stamp };
     const note = (message) => this.logs.push({ message });
     const log = { info: note, warn: note, error: note };
     await this.#app.handleMessage(message, { durable: this.#durableClient(this.host.engine), log });
-    await this.host.idle();
+    await this.clock.settle();
   }
 
   publish(command, attributes) {
@@ -158,9 +180,14 @@ export class World {
   }
 
   /** For use inside an invocation, where waiting for the app to come to rest would wait for ever. */
-  commandAtOnce(command, manifest) {
-    const url = `http://localhost/api/objects/${subjectOf(manifest)}/${command}`;
-    return this.host.handleHttp({ method: "POST", url, headers: { "x-functions-key": key } });
+  postAtOnce(path, body = {}) {
+    const headers = { "x-functions-key": key };
+    return this.host.handleHttp({
+      method: "POST",
+      url: `http://localhost/api/${path}`,
+      headers,
+      body: Buffer.from(JSON.stringify(body)),
+    });
   }
 
   /** Undefined if it does not exist. No time passes. */

@@ -67,7 +67,8 @@ function armPolicy(endpoint: string): PipelinePolicy {
     async sendRequest(request, next) {
       // Poll and page URLs come from replies. Wherever they point, the token goes to the endpoint alone.
       request.url = rebase(request.url, endpoint);
-      request.timeout = callTimeoutSeconds * 1000;
+      // Unlike `timeout`, this also covers the fetching of a token.
+      request.abortSignal = AbortSignal.timeout(callTimeoutSeconds * 1000);
 
       let response: PipelineResponse;
       try {

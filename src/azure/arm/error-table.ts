@@ -1,15 +1,17 @@
 import { slowly, soon } from "../../engine/backoff.js";
-import type { Outcome, Retry } from "../../engine/kind.js";
+import type { Failure, Outcome, Retry } from "../../engine/kind.js";
 import type { ProblemCode } from "../../protocol/objects.js";
 import { ArmError } from "./arm-error.js";
 
-type Treatment =
-  /** Part of normal life in Azure: wait, and report no problem. */
-  | { busySeconds: number }
-  /** Without `retry`, it is final. */
-  | { code: ProblemCode; advice: string; retry?: Retry };
+/** Without `retry`, it is final. */
+interface Treatment {
+  code: ProblemCode;
+  advice: string;
+  retry?: Retry;
+}
 
-type Rule = { matches: (error: ArmError) => boolean } & Treatment;
+/** Being busy is part of normal life in Azure: wait, and report no problem unless it lasts. */
+type Rule = { matches: (error: ArmError) => boolean } & (Treatment | { busySeconds: number });
 
 const coded =
   (pattern: RegExp) =>
@@ -33,7 +35,10 @@ const rules: Rule[] = [
     matches: coded(/^(RetryableError|AnotherOperationInProgress|ReferencedResourceNotProvisioned)$/),
     busySeconds: 5,
   },
-  { matches: coded(/^(Canceled|OperationPreempted|PreconditionFailed)$/), busySeconds: 5 },
+  {
+    matches: coded(/^(Canceled|OperationPreempted|PreconditionFailed|ResourceGroupBeingDeleted)$/),
+    busySeconds: 5,
+  },
   // A new identity takes a median of 39 s to reach the role service.
   { matches: coded(/^PrincipalNotFound$/), busySeconds: 10 },
   // A NIC stays reserved for 180 s after a VM create, even a refused one.
@@ -56,7 +61,8 @@ const rules: Rule[] = [
   {
     matches: coded(/^SkuNotAvailable$|Allocation(Failed|Request)$|^SubnetIsFull$/),
     code: "NoCapacity",
-    advice: "There is no room for this at present. Wait, or choose another size, zone or subnet.",
+    advice:
+      "There is no room for this at present. Wait, choose another vmSize, or delete it and apply it elsewhere.",
     retry: slowly,
   },
   {
@@ -70,6 +76,12 @@ const rules: Rule[] = [
     code: "Forbidden",
     advice:
       "Give Millwright's identity the right that the message names. A new grant can take ten minutes to work.",
+    retry: slowly,
+  },
+  {
+    matches: coded(/^MissingSubscriptionRegistration$/),
+    code: "Forbidden",
+    advice: "Register the resource provider that the message names with the subscription.",
     retry: slowly,
   },
   {
@@ -110,12 +122,21 @@ const rules: Rule[] = [
 /** What the loop should do about an error. `doing` is such as "create NIC web-nic". */
 function outcomeOf(error: ArmError, doing: string, resource?: string): Outcome {
   const treatment = rules.find(({ matches }) => matches(error)) ?? azureFault;
-  if ("busySeconds" in treatment) {
-    const seconds = error.retryAfterSeconds ?? treatment.busySeconds * (1 + Math.random());
-    return { state: "waiting", reason: `Azure is not ready to ${doing} (${error.code ?? "busy"})`, seconds };
-  }
+  if (!("busySeconds" in treatment)) return failureOf(error, treatment, doing, resource);
+  return {
+    state: "waiting",
+    reason: `Azure is not ready to ${doing} (${error.code ?? "busy"})`,
+    seconds: error.retryAfterSeconds ?? treatment.busySeconds * (1 + Math.random()),
+    ifItLasts: failureOf(error, { ...azureFault, retry: slowly }, doing, resource),
+  };
+}
 
-  const { code, advice, retry } = treatment;
+function failureOf(
+  error: ArmError,
+  { code, advice, retry }: Treatment,
+  doing: string,
+  resource?: string,
+): Failure {
   const message = `could not ${doing}: ${error.message}`;
   return {
     state: "failed",

@@ -2,8 +2,8 @@ import type { NetworkStatus } from "../../protocol/objects.js";
 import { loadBalancer, publicIPAddress } from "../resources/network.js";
 import { networkId } from "../resources/resource-type.js";
 import type { LoadBalancerSpec } from "./schema/index.js";
-import type { ClusterFacts } from "./scope.js";
-import { isIPv6, subnetLayout } from "./subnet-layout.js";
+import { subnetsOf, type ClusterFacts } from "./scope.js";
+import { isIPv6 } from "./subnet-layout.js";
 
 export type Frontend =
   | { name: string; publicIP: { id: string; dnsName?: string }; privateIP?: undefined }
@@ -34,7 +34,7 @@ export function balancerLayout(cluster: ClusterFacts): BalancerLayout[] {
   const layout = spec.controlPlaneEnabled ? apiServerBalancers(cluster, apiServerLB ?? {}) : [];
 
   // A node with an IPv6 address can have no NAT gateway, so a public cluster gives it this way out.
-  const hasIPv6Nodes = subnetLayout(name, spec, false).some(
+  const hasIPv6Nodes = subnetsOf(cluster).some(
     ({ role, cidrBlocks }) => role !== "control-plane" && cidrBlocks.some(isIPv6),
   );
   if (nodeOutboundLB ?? (hasIPv6Nodes && memory.network?.managed && apiServerLB?.type !== "Internal")) {
@@ -136,11 +136,10 @@ export function poolId({ id, pool }: Pick<BalancerLayout, "id" | "pool">): strin
   return `${id}/backendAddressPools/${pool}`;
 }
 
-/** A DNS label must be unique in its region, which the hash sees to. It is the name that CAPZ would choose. */
-function defaultDnsName({ spec, memory }: ClusterFacts, ipName: string): string {
+/** A DNS label must be unique in its region, which the hash sees to. The hash is the one that CAPZ uses. */
+function defaultDnsName({ name, spec, memory }: ClusterFacts, ipName: string): string {
   const hash = fnv1a(`${memory.account.subscriptionId}/${spec.resourceGroup}/${ipName}`).toString(16);
-  const label = `${memory.clusterName.replaceAll(".", "-")}-${hash}`;
-  return `${label}.${spec.location}.${dnsSuffixes[spec.azureEnvironment]}`.toLowerCase();
+  return `${name}-${hash}.${spec.location}.${dnsSuffixes[spec.azureEnvironment]}`.toLowerCase();
 }
 
 function fnv1a(text: string): number {

@@ -12,6 +12,7 @@ import { securityGroups } from "./services/security-groups.js";
 import { subnets } from "./services/subnets.js";
 import { virtualNetworks } from "./services/virtual-networks.js";
 import { clusterObservations, completeCluster } from "./status.js";
+import { firstNodeSubnetName } from "./subnet-layout.js";
 
 const clusterServices = [
   failureDomains,
@@ -42,6 +43,10 @@ async function prepareCluster(
   relatives: Relatives,
 ): Promise<Preparation<ClusterMemory>> {
   const cluster = await relatives.claimant(clusterSchema);
+  if (cluster?.status.phase === "Deleting" && !memory) {
+    const message = `Waiting for Cluster ${cluster.ref.name}, which is being deleted`;
+    return { state: "waiting", wait: { reason: "WaitingForOwner", message } };
+  }
 
   let identity: string | undefined;
   if (spec.identityRef) {
@@ -70,10 +75,11 @@ async function prepareCluster(
     clusterName: cluster?.ref.name ?? ref.name,
     apiServerPort: cluster?.manifest.spec.clusterNetwork?.apiServerPort ?? defaultApiServerPort,
   };
+  const firstNodeSubnet = memory?.firstNodeSubnet ?? firstNodeSubnetName(ref.name, spec);
   const owner = memory?.owner ?? (await installation.ownerMark(uid));
   return {
     state: "prepared",
-    memory: { ...memory, ...inputs, account, owner },
+    memory: { ...memory, ...inputs, account, owner, firstNodeSubnet },
     inputs: [inputs, cluster?.refreshes ?? 0],
   };
 }

@@ -5,6 +5,7 @@ import type { AzureScope } from "../resources/resource-service.js";
 import { groupId, networkId, type Tags } from "../resources/resource-type.js";
 import { mergeTags, ownTags } from "../resources/tags.js";
 import type { AzureCluster, AzureClusterSpec } from "./schema/index.js";
+import { subnetLayout, type SubnetLayout } from "./subnet-layout.js";
 
 export interface ClusterMemory {
   account: Account;
@@ -12,6 +13,8 @@ export interface ClusterMemory {
   /** The name of its Cluster, or its own if it has none. */
   clusterName: string;
   apiServerPort: number;
+  /** The default name of the first node subnet. It must not change when that subnet comes to be declared. */
+  firstNodeSubnet: string;
 
   // The services learn the rest.
 
@@ -63,4 +66,8 @@ export function tagsOf(
   extra?: Tags,
 ): Tags {
   return mergeTags(spec.additionalTags, extra, ownTags(memory.owner, memory.clusterName, marks));
+}
+
+export function subnetsOf({ name, spec, memory }: ClusterFacts): SubnetLayout[] {
+  return subnetLayout(name, spec, memory.network?.managed ?? false, memory.firstNodeSubnet);
 }

@@ -3,8 +3,7 @@ import { subnet } from "../resources/network.js";
 import { childId } from "../resources/resource-type.js";
 import { balancerLayout, frontendId, poolId } from "./balancer-layout.js";
 import type { AzureCluster } from "./schema/index.js";
-import { clusterFacts, type ClusterFacts, type ClusterMemory } from "./scope.js";
-import { subnetLayout } from "./subnet-layout.js";
+import { clusterFacts, subnetsOf, type ClusterFacts, type ClusterMemory } from "./scope.js";
 
 /** Fills in the control plane's endpoint, unless the user has given one. */
 export function completeCluster(cluster: AzureCluster, memory: ClusterMemory): AzureCluster {
@@ -35,7 +34,7 @@ function networkStatus(cluster: ClusterFacts): NetworkStatus | undefined {
   return {
     id: cluster.vnet,
     ...network,
-    subnets: subnetLayout(cluster.name, cluster.spec, network.managed).map(({ name, role }) => ({
+    subnets: subnetsOf(cluster).map(({ name, role }) => ({
       name,
       role,
       id: childId(cluster.vnet, subnet, name),

@@ -10,37 +10,44 @@ export interface SubnetLayout {
 }
 
 /** The declared subnets and, in a network that Millwright makes, one more for each role that none of them serves. */
-export function subnetLayout(cluster: string, spec: AzureClusterSpec, isManaged: boolean): SubnetLayout[] {
-  const declared = (spec.networkSpec.subnets ?? []).filter(({ role }) => role !== "bastion");
-  const nodeSubnets = declared.filter(({ role }) => role === "node");
-  const layout = declared.map((subnet) => withDefaults(cluster, subnet, nodeSubnets.indexOf(subnet) + 1));
-  if (!isManaged) return layout;
-
+export function subnetLayout(
+  cluster: string,
+  spec: AzureClusterSpec,
+  isManaged: boolean,
+  firstNodeSubnet = firstNodeSubnetName(cluster, spec),
+): SubnetLayout[] {
+  const subnets = (spec.networkSpec.subnets ?? []).filter(({ role }) => role !== "bastion");
   const lacks = (wanted: string): boolean =>
-    !declared.some(({ role }) => role === wanted || role === "cluster");
-  if (spec.controlPlaneEnabled && lacks("control-plane"))
-    layout.push(withDefaults(cluster, { role: "control-plane" }));
-  if (lacks("node")) layout.push(withDefaults(cluster, { role: "node", name: `${cluster}-node-subnet` }));
-  return layout;
+    !subnets.some(({ role }) => role === wanted || role === "cluster");
+  if (isManaged && spec.controlPlaneEnabled && lacks("control-plane"))
+    subnets.push({ role: "control-plane" });
+  if (isManaged && lacks("node")) subnets.push({ role: "node" });
+
+  const nodeSubnets = subnets.filter(({ role }) => role === "node");
+  return subnets.map((declared) => {
+    const { role, cidrBlocks = [] } = declared;
+    const stem = {
+      "control-plane": `${cluster}-controlplane`,
+      node: `${cluster}-node`,
+      cluster,
+      bastion: cluster,
+    }[role];
+    // Node subnets count from 1, and any other is 0.
+    const ordinal = nodeSubnets.indexOf(declared) + 1;
+    const defaultName = [`${stem}-subnet`, firstNodeSubnet][ordinal] ?? `${stem}-subnet-${ordinal}`;
+    return {
+      name: declared.name ?? defaultName,
+      role,
+      cidrBlocks: cidrBlocks.length > 0 ? cidrBlocks : [`10.${ordinal}.0.0/16`],
+      securityGroupName: declared.securityGroup?.name ?? `${stem}-nsg`,
+      declared,
+    };
+  });
 }
 
-/** `ordinal` counts the node subnets from 1. */
-function withDefaults(cluster: string, declared: SubnetSpec, ordinal = 1): SubnetLayout {
-  const { role } = declared;
-  const stem = {
-    "control-plane": `${cluster}-controlplane`,
-    node: `${cluster}-node`,
-    cluster,
-    bastion: cluster,
-  }[role];
-  const isNode = role === "node";
-  return {
-    name: declared.name ?? (isNode ? `${stem}-subnet-${ordinal}` : `${stem}-subnet`),
-    role,
-    cidrBlocks: declared.cidrBlocks?.length ? declared.cidrBlocks : [`10.${isNode ? ordinal : 0}.0.0/16`],
-    securityGroupName: declared.securityGroup?.name ?? `${stem}-nsg`,
-    declared,
-  };
+/** CAPZ numbers the node subnets that are declared, but not the one that it adds. */
+export function firstNodeSubnetName(cluster: string, { networkSpec }: AzureClusterSpec): string {
+  return `${cluster}-node-subnet${networkSpec.subnets?.some(({ role }) => role === "node") ? "-1" : ""}`;
 }
 
 /** The subnets that could be the default for a machine of that role: those of the role, or else the shared ones. */

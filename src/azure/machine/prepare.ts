@@ -27,7 +27,8 @@ export async function prepareMachine(
   relatives: Relatives,
 ): Promise<Preparation<MachineMemory>> {
   const { manifest, memory, resources } = subject;
-  const machine = (await relatives.claimant(machineSchema))?.manifest;
+  const claimant = await relatives.claimant(machineSchema);
+  const machine = claimant?.manifest;
   const awaited = manifest.metadata.ownerReferences?.find(({ kind }) => kind === machineSchema.kind);
   if (awaited && !machine && !memory) return waitingFor("Machine", `Machine ${awaited.name} to refer to it`);
 
@@ -38,12 +39,17 @@ export async function prepareMachine(
   if (clusterName === undefined) {
     return waitingFor("Machine", `a Machine to refer to it, or for the label ${labels.clusterName}`);
   }
-  const infrastructureRef = (await relatives.owner(clusterSchema, clusterName))?.manifest.spec
-    .infrastructureRef;
+  const owningCluster = await relatives.owner(clusterSchema, clusterName);
+  const infrastructureRef = owningCluster?.manifest.spec.infrastructureRef;
   const infrastructureName = memory?.placement.infrastructureName ?? infrastructureRef?.name ?? clusterName;
   const cluster = (await relatives.owner(azureClusterSchema, infrastructureName)) as Cluster | undefined;
 
-  if (memory && findResource(resources, vmIdOf(memory.placement))?.made) return prepared(memory, cluster);
+  const owners = [claimant, owningCluster, cluster];
+  if (memory && findResource(resources, vmIdOf(memory.placement))?.made)
+    return prepared(memory, cluster, owners);
+  // What is read from an owner that is going would not be what its successor asks for.
+  const going = owners.find((owner) => owner?.status.phase === "Deleting");
+  if (going) return waitingFor("Owner", `${going.ref.kind} ${going.ref.name}, which is being deleted`);
 
   // Before any wait for the cluster, so that the Secret may be edited or deleted as soon as the machine is applied.
   const bootstrap = await captureBootstrapData(subject, machine, relatives);
@@ -66,15 +72,21 @@ export async function prepareMachine(
   const launch = launchOf(manifest, machine, placement, bootstrap);
   if ("problem" in launch) return { state: "failed", failure: launch, service: virtualMachines.name };
   const chosen = memory ?? { clusterTags: {}, ...(await randomChoices(manifest)) };
-  return prepared({ ...chosen, placement, launch }, cluster);
+  return prepared({ ...chosen, placement, launch }, cluster, owners);
 }
 
-function prepared(memory: MachineMemory, cluster: Cluster | undefined): Preparation<MachineMemory> {
+/** A refresh of any of its owners is a refresh of the machine. */
+function prepared(
+  memory: MachineMemory,
+  cluster: Cluster | undefined,
+  owners: (Pick<Cluster, "refreshes"> | undefined)[],
+): Preparation<MachineMemory> {
   const clusterTags = cluster ? (cluster.manifest.spec.additionalTags ?? {}) : memory.clusterTags;
+  const refreshes = owners.map((owner) => owner?.refreshes ?? 0);
   return {
     state: "prepared",
     memory: { ...memory, clusterTags },
-    inputs: [clusterTags, memory.launch, cluster?.refreshes],
+    inputs: [clusterTags, memory.launch, refreshes],
   };
 }
 
@@ -118,9 +130,7 @@ async function captureBootstrapData(
 }
 
 function waitingForCluster(name: string, cluster: Cluster | undefined): Hindrance {
-  const phase = cluster?.status.phase;
-  const states = { Failed: ", which has failed", Deleting: ", which is being deleted" };
-  const state = phase === "Failed" || phase === "Deleting" ? states[phase] : " to be ready";
+  const state = cluster?.status.phase === "Failed" ? ", which has failed" : " to be ready";
   return waitingFor(
     "ClusterInfrastructure",
     `AzureCluster ${name}${cluster ? state : ", which does not exist"}`,

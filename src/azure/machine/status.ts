@@ -60,10 +60,10 @@ function vmStateOf(
 ): string | undefined {
   if (entry?.operation)
     return { create: "Creating", update: "Updating", delete: "Deleting" }[entry.operation.action];
+  if (entry?.made && entry.hasFailed) return "Failed";
   if (memory.vm) return entry?.made ? "Succeeded" : "Deleted";
   if (phase === "Failed") return "Failed";
-  if (!entry?.made) return undefined;
-  return entry.writtenIn === undefined ? "Failed" : "Creating";
+  return entry?.made ? "Creating" : undefined;
 }
 
 function addressesOf(machine: MachineFacts): Address[] {

@@ -1,87 +1,71 @@
+// Azure adds defaults, changes letter case, and lets others add items to a list. So these look only at
+// what Millwright asks for, ignore case, and take every list as a set of which some items are ours.
+
 type Fields = Record<string, unknown>;
 
-/**
- * The paths at which a resource is not as wanted. Only what was asked for is compared, since Azure adds
- * defaults and others add items of their own. Text is compared without regard to case, as Azure changes it.
- */
-export function differences(wanted: unknown, actual: unknown, path = ""): string[] {
-  if (wanted === undefined) return [];
-  if (isListOfItems(wanted)) {
-    return wanted.flatMap((item) => {
-      const itemPath = `${path}[${identityOf(item)}]`;
-      const match = counterpart(item, actual);
-      return match ? differences(item, match, itemPath) : [itemPath];
-    });
-  }
-  if (isFields(wanted)) {
-    return Object.entries(wanted).flatMap(([name, value]) =>
-      differences(value, isFields(actual) ? actual[name] : undefined, path ? `${path}.${name}` : name),
-    );
-  }
-  return comparable(wanted) === comparable(actual) ? [] : [path];
+/** Whether a resource has all that is wanted of it. */
+export function satisfies(actual: unknown, wanted: unknown): boolean {
+  if (wanted === undefined) return true;
+  if (isList(wanted)) return wanted.every((item) => satisfies(counterpart(item, actual), item));
+  if (!isFields(wanted)) return isSame(wanted, actual);
+  return Object.entries(wanted).every(([name, value]) => satisfies(fieldOf(actual, name), value));
 }
 
 /** What was read, with what is wanted laid over it. Whatever was not asked for stays, so it survives the PUT. */
-export function overlay<Model>(actual: Model, wanted: Partial<Model>): Model {
+export function overlay<Model>(actual: Model, wanted: Partial<Model> | undefined): Model {
   return merge(actual, wanted) as Model;
 }
 
 function merge(actual: unknown, wanted: unknown): unknown {
   if (wanted === undefined) return actual;
-  if (isListOfItems(wanted) && isListOfItems(actual)) {
-    const added = wanted.filter((item) => !counterpart(item, actual));
+  if (isList(wanted) && isList(actual)) {
+    const added = wanted.filter((item) => counterpart(item, actual) === undefined);
     return [...actual.map((item) => merge(item, counterpart(item, wanted))), ...added];
   }
-  if (isFields(wanted) && isFields(actual)) {
-    const names = Object.keys({ ...actual, ...wanted });
-    return Object.fromEntries(names.map((name) => [name, merge(actual[name], wanted[name])]));
-  }
-  return wanted;
+  if (!isFields(wanted) || !isFields(actual)) return wanted;
+  const names = Object.keys({ ...actual, ...wanted });
+  return Object.fromEntries(names.map((name) => [name, merge(actual[name], wanted[name])]));
 }
 
 /** What was read, less the items that Millwright once put in its lists and no longer wants there. */
 export function withoutDropped<Model>(actual: Model, lastApplied: unknown, wanted: unknown): Model {
-  if (isListOfItems(actual) && isListOfItems(lastApplied)) {
-    const remaining = actual.filter((item) => counterpart(item, wanted) ?? !counterpart(item, lastApplied));
-    return remaining.map((item) =>
-      withoutDropped(item, counterpart(item, lastApplied), counterpart(item, wanted)),
-    ) as Model;
+  if (isList(actual) && isList(lastApplied)) {
+    return actual.flatMap((item) => {
+      const [before, now] = [counterpart(item, lastApplied), counterpart(item, wanted)];
+      return before !== undefined && now === undefined ? [] : [withoutDropped(item, before, now)];
+    }) as Model;
   }
-  if (isFields(actual) && isFields(lastApplied)) {
-    const fields = Object.entries(actual).map(([name, value]) => [
-      name,
-      withoutDropped(value, lastApplied[name], isFields(wanted) ? wanted[name] : undefined),
-    ]);
-    return Object.fromEntries(fields) as Model;
-  }
-  return actual;
+  if (!isFields(actual) || !isFields(lastApplied)) return actual;
+  const fields = Object.entries(actual).map(([name, value]) => [
+    name,
+    withoutDropped(value, lastApplied[name], fieldOf(wanted, name)),
+  ]);
+  return Object.fromEntries(fields) as Model;
 }
 
-/** Items of a list are told apart by whichever of these both have. */
+/** Items that have fields are told apart by the first of these that both have. */
 const identifiers = ["name", "id", "service", "path"];
 
-function counterpart(item: Fields, list: unknown): Fields | undefined {
-  if (!isListOfItems(list)) return undefined;
-  return list.find((other) => {
+function counterpart(item: unknown, list: unknown): unknown {
+  return (isList(list) ? list : []).find((other) => {
+    if (!isFields(item) || !isFields(other)) return isSame(item, other);
     const identifier = identifiers.find((name) => item[name] !== undefined && other[name] !== undefined);
-    return identifier !== undefined && comparable(item[identifier]) === comparable(other[identifier]);
+    return identifier !== undefined && isSame(item[identifier], other[identifier]);
   });
 }
 
-function identityOf(item: Fields): string {
-  const identity = identifiers.map((name) => item[name]).find((value) => typeof value === "string");
-  return identity?.split("/").at(-1) ?? "";
+function isSame(a: unknown, b: unknown): boolean {
+  return typeof a === "string" && typeof b === "string" ? a.toLowerCase() === b.toLowerCase() : a === b;
 }
 
-/** A list of plain values is a set. */
-function comparable(value: unknown): string {
-  return JSON.stringify(Array.isArray(value) ? value.map(comparable).sort() : (value ?? null)).toLowerCase();
+function fieldOf(value: unknown, name: string): unknown {
+  return isFields(value) ? value[name] : undefined;
 }
 
 function isFields(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-function isListOfItems(value: unknown): value is Fields[] {
-  return Array.isArray(value) && value.every(isFields);
+function isList(value: unknown): value is unknown[] {
+  return Array.isArray(value);
 }

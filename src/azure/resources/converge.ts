@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Failure, Outcome } from "../../engine/kind.js";
-import type { Operation } from "../../engine/record.js";
+import type { Operation, OwnedResource } from "../../engine/record.js";
 import { ArmError } from "../arm/arm-error.js";
 import { defaultPollSeconds, submit, type CallOptions, type SdkCall } from "../arm/operations.js";
-import { differences, overlay, withoutDropped } from "./compare.js";
-import { isOurs, markMade, notOwned } from "./ownership.js";
+import { overlay, satisfies, withoutDropped } from "./compare.js";
+import { forgetWithChildren, isOurs, markMade, notOwned } from "./ownership.js";
 import { describe, placeOf, stateOf, type ArmModel, type ResourceType, type Tags } from "./resource-type.js";
 import { keepTagsInStep } from "./tags.js";
 import { addDone, follow, isOver, read, underWay, type Target } from "./target.js";
@@ -19,8 +19,8 @@ export interface Wanted<Model extends ArmModel = ArmModel, Memory = unknown> {
   kept?: Partial<Model>;
   /** Tags to keep in step as part of this service. */
   keptTags?: Tags;
-  /** Changes when something changes that cannot be read back. */
-  writeOnlyDigest?: string;
+  /** For a difference that `kept` cannot express. */
+  differs?(actual: Model): boolean;
   /** What to put back over a resource that differs or has failed, if `kept` laid over it is not enough. */
   rewrite?(actual: Model): Promise<Model>;
   /** Stops the pass with this failure rather than create the resource. */
@@ -55,7 +55,7 @@ export async function converge(target: Target, wanted: Wanted): Promise<Outcome>
   if (!actual) return create(target, wanted);
   if (!isOurs(type, actual, owner, entry)) {
     await ledger.update((entries) => {
-      entries.forget(id);
+      forgetWithChildren(entries, id);
       if (wanted.mayBeBorrowed) wanted.observe?.(actual, entries.memory, false);
     });
     return wanted.mayBeBorrowed ? done : notOwned(type, id);
@@ -76,12 +76,12 @@ export async function converge(target: Target, wanted: Wanted): Promise<Outcome>
   if (entry?.writtenIn !== ledger.pass) {
     const trimmed = withoutDropped(actual, entry?.properties, wanted.kept);
     const differs =
-      differences(wanted.kept, actual).length > 0 ||
-      !isDeepStrictEqual(trimmed, actual) ||
-      entry?.writeOnlyDigest !== wanted.writeOnlyDigest;
+      !satisfies(actual, wanted.kept) || !isDeepStrictEqual(trimmed, actual) || wanted.differs?.(actual);
     if (hasFailed || differs) return update(target, wanted, trimmed, hasFailed);
   } else if (hasFailed) {
-    await ledger.update((entries) => delete entries.resource(id).writtenIn);
+    await ledger.update((entries) =>
+      Object.assign(entries.resource(id), { writtenIn: undefined, hasFailed: true }),
+    );
     throw ArmError.failed({ code: "ProvisioningFailed", message: `Azure reports it as ${state}.` });
   }
 
@@ -92,6 +92,7 @@ export async function converge(target: Target, wanted: Wanted): Promise<Outcome>
       settledIn: ledger.pass,
       fingerprint: type.fingerprint?.(actual),
       properties: wanted.kept,
+      hasFailed: undefined,
     };
     Object.assign(markMade(entries, id), settled);
     wanted.observe?.(actual, entries.memory, true);
@@ -108,9 +109,19 @@ async function create(target: Target, wanted: Wanted): Promise<Outcome> {
   }
   const body = await wanted.body();
   if ("problem" in body) return body;
-  return write(target, wanted, { action: "create", tags: body.tags }, (options) =>
-    type.put(arm, placeOf(id), body, options),
-  );
+
+  const intent = (entry: OwnedResource): void => {
+    Object.assign(entry, {
+      made: false,
+      fingerprint: type.fingerprint?.(body),
+      tags: body.tags,
+      properties: wanted.kept,
+    });
+  };
+  // Someone may take the name between the read and the write. A child shares its parent's ETag, so it cannot ask this.
+  const headers: Headers = type.takesTags ? { "if-none-match": "*" } : {};
+  const send = (options: CallOptions): SdkCall => type.put(arm, placeOf(id), body, options);
+  return write(target, wanted, { action: "create", intent, headers, send });
 }
 
 async function update(
@@ -121,32 +132,41 @@ async function update(
 ): Promise<Outcome> {
   const { arm, type, id } = target;
   const { kept = {} } = wanted;
-  const request = { action: "update", etag: actual.etag } as const;
   const patch = hasFailed ? undefined : type.patch?.bind(type);
-  if (patch) return write(target, wanted, request, (options) => patch(arm, placeOf(id), kept, options));
+  const body = patch ? kept : ((await wanted.rewrite?.(actual)) ?? overlay(actual, kept));
 
-  const body = (await wanted.rewrite?.(actual)) ?? overlay(actual, kept);
-  return write(target, wanted, request, (options) => type.put(arm, placeOf(id), body, options));
+  const intent = (entry: OwnedResource): void => {
+    // The old and the new, so that an edit that overtakes this one still knows all that may have been applied.
+    entry.properties = overlay(entry.properties ?? {}, kept);
+    if (hasFailed) entry.hasFailed = true;
+  };
+  const headers: Headers = actual.etag === undefined ? {} : { "if-match": actual.etag };
+  const send = (options: CallOptions): SdkCall =>
+    patch ? patch(arm, placeOf(id), body, options) : type.put(arm, placeOf(id), body, options);
+  return write(target, wanted, { action: "update", intent, headers, send });
+}
+
+type Headers = Record<string, string>;
+
+interface Request {
+  action: Operation["action"];
+  intent: (entry: OwnedResource) => void;
+  headers: Headers;
+  send: (options: CallOptions) => SdkCall;
 }
 
 async function write(
   target: Target,
   wanted: Wanted,
-  { action, etag, tags }: { action: Operation["action"]; etag?: string; tags?: Tags },
-  send: (options: CallOptions) => SdkCall,
+  { action, intent, headers, send }: Request,
 ): Promise<Outcome> {
   const { ledger, id } = target;
   const running = await ledger.write({
-    intent(entries) {
-      const entry = entries.resource(id);
-      if (action === "create") Object.assign(entry, { made: false, fingerprint: undefined, tags });
-    },
-    call: () => submit(action, send, etag === undefined ? {} : { "if-match": etag }),
+    intent: (entries) => intent(entries.resource(id)),
+    call: () => submit(action, send, headers),
     result(entries, running) {
       const entry = markMade(entries, id);
       entry.writtenIn = ledger.pass;
-      entry.writeOnlyDigest = wanted.writeOnlyDigest;
-      if (action === "create") entry.properties = wanted.kept;
       entry.operation = running && { ...running.operation, pass: ledger.pass };
       if (!running) addDone(entries, target, action);
     },

@@ -3,7 +3,6 @@ import * as loadBalancers from "@azure/arm-network/api/loadBalancers";
 import * as networkInterfaces from "@azure/arm-network/api/networkInterfaces";
 import * as networkSecurityGroups from "@azure/arm-network/api/networkSecurityGroups";
 import * as publicIPAddresses from "@azure/arm-network/api/publicIPAddresses";
-import * as securityRules from "@azure/arm-network/api/securityRules";
 import * as subnets from "@azure/arm-network/api/subnets";
 import * as virtualNetworks from "@azure/arm-network/api/virtualNetworks";
 import type {
@@ -12,7 +11,6 @@ import type {
   NetworkInterface,
   NetworkSecurityGroup,
   PublicIPAddress,
-  SecurityRule,
   Subnet,
   VirtualNetwork,
 } from "@azure/arm-network";
@@ -71,17 +69,6 @@ export const securityGroup: ResourceType<NetworkSecurityGroup> = {
     networkSecurityGroups.createOrUpdate(arm.network, group, name, body, options),
   delete: (arm, { group, name }, options) => networkSecurityGroups.$delete(arm.network, group, name, options),
   fingerprint: ({ resourceGuid }) => resourceGuid,
-};
-
-export const securityRule: ResourceType<SecurityRule> = {
-  collection: "securityRules",
-  noun: "security rule",
-  takesTags: false,
-  get: (arm, { group, parent, name }) => securityRules.get(arm.network, group, parent, name),
-  put: (arm, { group, parent, name }, body, options) =>
-    securityRules.createOrUpdate(arm.network, group, parent, name, body, options),
-  delete: (arm, { group, parent, name }, options) =>
-    securityRules.$delete(arm.network, group, parent, name, options),
 };
 
 export const loadBalancer: ResourceType<LoadBalancer> = {

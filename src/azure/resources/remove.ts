@@ -2,16 +2,14 @@ import type { Outcome } from "../../engine/kind.js";
 import { unlessNotFound } from "../arm/arm-error.js";
 import { defaultPollSeconds, submit } from "../arm/operations.js";
 import { isOurs, markMade } from "./ownership.js";
-import { describe, placeOf, stateOf, type ArmModel } from "./resource-type.js";
+import { describe, parentId, placeOf, stateOf, type ArmModel } from "./resource-type.js";
 import { addDone, follow, isOver, read, underWay, type Target } from "./target.js";
-
-/** A reason to leave one of our resources in place for good, or to hold its delete back for now. */
-export type Objection = { state: "leave"; reason: string } | (Outcome & { state: "waiting" });
+import { typeOf } from "./types.js";
 
 /** Takes one resource a step nearer to gone. `done` means that nothing of ours is left at its ID. */
 export async function remove(
   target: Target,
-  objectionTo?: (actual: ArmModel) => Promise<Objection | undefined>,
+  reasonToLeave: (actual: ArmModel) => Promise<string | undefined>,
 ): Promise<Outcome> {
   const { ledger, type, id, owner } = target;
   const { operation } = ledger.find(id) ?? {};
@@ -25,13 +23,22 @@ export async function remove(
   const actual = await read(target);
   if (!actual) return operation?.action === "create" ? confirmAbsence(target) : { state: "done" };
   const entry = ledger.find(id);
-  if (!isOurs(type, actual, owner, entry)) return leave(target, "it is not ours");
+  if (!isOurs(type, actual, owner, entry) || (await hasForeignParent(target)))
+    return leave(target, "it is not ours");
 
   if (!entry?.made) await ledger.update((entries) => markMade(entries, id));
   if (stateOf(type, actual) === "Deleting") return underWay(target, "delete", defaultPollSeconds);
-  const objection = await objectionTo?.(actual);
-  if (objection) return objection.state === "leave" ? leave(target, objection.reason) : objection;
-  return startDelete(target);
+  const reason = await reasonToLeave(actual);
+  return reason === undefined ? startDelete(target) : leave(target, reason);
+}
+
+/** A child has no mark of its own, so it is someone else's if they have replaced its parent. */
+async function hasForeignParent({ arm, ledger, owner, id }: Target): Promise<boolean> {
+  const entry = ledger.find(parentId(id));
+  if (!entry) return false;
+  const type = typeOf(entry.id);
+  const parent = await read({ arm, type, id: entry.id });
+  return parent !== undefined && !isOurs(type, parent, owner, entry);
 }
 
 /** A read can lag behind a create, so while one is running a 404 proves nothing. */

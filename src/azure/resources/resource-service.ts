@@ -5,8 +5,8 @@ import type { Arm } from "../arm/arm.js";
 import { ArmError } from "../arm/arm-error.js";
 import { attempt } from "../arm/error-table.js";
 import { converge, type Wanted } from "./converge.js";
-import { remove, type Objection } from "./remove.js";
-import { describe, parentId, type ArmModel, type ResourceType } from "./resource-type.js";
+import { remove } from "./remove.js";
+import { describe, type ArmModel, type ResourceType } from "./resource-type.js";
 import type { Target } from "./target.js";
 import { typeOf } from "./types.js";
 
@@ -34,7 +34,8 @@ export interface ResourceServiceDescription<Scope, Memory> {
   owner?(scope: Scope): string;
   /** Whether the resource needs no delete of its own, or is not this object's to delete. */
   isExempt?(scope: Scope, ledger: Ledger<Memory>, id: string): boolean | Promise<boolean>;
-  objectionToDelete?(scope: Scope, actual: ArmModel): Promise<Objection | undefined>;
+  /** Why one of our own resources should stay for good, if it should. */
+  reasonToLeave?(scope: Scope, actual: ArmModel): string | undefined | Promise<string | undefined>;
   /** Gives up whatever was claimed for the resource, just before it leaves the record. */
   release?(scope: Scope, id: string): Promise<void>;
 }
@@ -56,7 +57,7 @@ export function resourceService<Scope extends AzureScope, Memory>(
 
   const make = (scope: Scope, ledger: Ledger<Memory>, wanted: Wanted): Promise<Outcome> => {
     const { type, id } = wanted;
-    const verb = ledger.find(id)?.fingerprint === undefined ? "create" : "update";
+    const verb = ledger.find(id)?.settledIn === undefined ? "create" : "update";
     return attempt(`${verb} ${describe(type, id)}`, id, async () => {
       try {
         const outcome = await converge(targetOf(scope, ledger, id), wanted);
@@ -77,7 +78,7 @@ export function resourceService<Scope extends AzureScope, Memory>(
       const outcome: Outcome = (await description.isExempt?.(scope, ledger, id))
         ? { state: "done" }
         : await remove(targetOf(scope, ledger, id), async (actual) =>
-            description.objectionToDelete?.(scope, actual),
+            description.reasonToLeave?.(scope, actual),
           );
       if (outcome.state === "done") await forget(scope, ledger, id);
       return outcome;
@@ -122,11 +123,6 @@ export function removalService<Scope extends AzureScope, Memory>(
   description: Pick<ResourceServiceDescription<Scope, Memory>, "name" | "condition">,
 ): Omit<Service<Scope, Memory>, "reconcile"> {
   return resourceService({ ...description, wanted: () => [] });
-}
-
-/** For `isExempt`: a child needs no delete of its own when its parent is about to go. */
-export function goesWithParent(_scope: unknown, ledger: Ledger<unknown>, id: string): boolean {
-  return ledger.find(parentId(id))?.unwanted === true;
 }
 
 async function markUnwanted(ledger: Ledger<unknown>, wanted: readonly Wanted[]): Promise<void> {

@@ -55,6 +55,7 @@ export async function follow(target: Target, operation: Operation): Promise<Prog
     delete entry.operation;
     if (progress.state === "succeeded") addDone(entries, target, operation.action);
     else delete entry.writtenIn;
+    if (progress.state === "failed") entry.hasFailed = true;
   });
   return progress;
 }

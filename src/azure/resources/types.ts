@@ -11,3 +11,11 @@ export function typeOf(id: string): ResourceType {
   if (!type) throw new Error(`This version of Millwright does not know the type of ${id}`);
   return type;
 }
+
+/** The type of a resource from a group's listing, if it is one that Millwright makes. */
+export function knownTypeOf(id: string): ResourceType | undefined {
+  const [, provider, collection] =
+    /\/providers\/Microsoft\.(Network|Compute)\/([^/]+)\/[^/]+$/.exec(id) ?? [];
+  const candidates: ResourceType[] = Object.values(provider === "Network" ? network : compute);
+  return candidates.find((type) => type.collection === collection);
+}

@@ -11,8 +11,8 @@ import {
   type BalancerLayout,
   type Frontend,
 } from "../balancer-layout.js";
-import { tagsOf, type ClusterMemory, type ClusterScope } from "../scope.js";
-import { subnetLayout, subnetsServing } from "../subnet-layout.js";
+import { subnetsOf, tagsOf, type ClusterMemory, type ClusterScope } from "../scope.js";
+import { subnetsServing } from "../subnet-layout.js";
 
 const probeName = "HTTPSProbe";
 
@@ -42,9 +42,9 @@ export const loadBalancers: Service<ClusterScope, ClusterMemory> = {
   },
 };
 
-function controlPlaneSubnet({ name, spec, memory, vnet }: ClusterScope): string | undefined {
-  const [home] = subnetsServing(subnetLayout(name, spec, memory.network?.managed ?? false), "control-plane");
-  return home && childId(vnet, subnet, home.name);
+function controlPlaneSubnet(cluster: ClusterScope): string | undefined {
+  const [home] = subnetsServing(subnetsOf(cluster), "control-plane");
+  return home && childId(cluster.vnet, subnet, home.name);
 }
 
 function partsOf(cluster: ClusterScope, layout: BalancerLayout): LoadBalancer {

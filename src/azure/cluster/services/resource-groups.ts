@@ -1,14 +1,12 @@
 import { listByResourceGroup } from "@azure/arm-resources/api/resources";
 import type { Wanted } from "../../resources/converge.js";
 import { resourceGroup } from "../../resources/management.js";
-import { ownerOf } from "../../resources/ownership.js";
 import { resourceService } from "../../resources/resource-service.js";
 import { placeOf } from "../../resources/resource-type.js";
+import { read } from "../../resources/target.js";
+import { knownTypeOf } from "../../resources/types.js";
 import { tagsOf, type ClusterMemory, type ClusterScope } from "../scope.js";
 import { mayMakeNetwork } from "./virtual-networks.js";
-
-/** A group's listing can trail its resources' deletes by some seconds. */
-const listingLagSeconds = 15;
 
 export const resourceGroups = resourceService<ClusterScope, ClusterMemory>({
   name: "resourceGroups",
@@ -26,23 +24,12 @@ export const resourceGroups = resourceService<ClusterScope, ClusterMemory>({
   },
 
   // Deleting a group deletes whatever is in it, whoever made that.
-  async objectionToDelete({ arm, owner }, { id = "" }) {
-    const contents = [];
-    for await (const resource of listByResourceGroup(arm.resources, placeOf(id).name))
-      contents.push(resource);
-
-    const [first] = contents;
-    if (!first) return undefined;
-    if (contents.some((resource) => ownerOf(resource) === owner)) {
-      return {
-        state: "waiting",
-        reason: "Waiting for Azure to list the group as empty",
-        seconds: listingLagSeconds,
-      };
+  async reasonToLeave({ arm }, group) {
+    for await (const { id = "" } of listByResourceGroup(arm.resources, placeOf(group.id ?? "").name)) {
+      // A listing trails deletes, so it may still show what Millwright has just removed.
+      const type = knownTypeOf(id);
+      if (!type || (await read({ arm, type, id }))) return `it still holds ${id}`;
     }
-    return {
-      state: "leave",
-      reason: `it holds ${contents.length} other resources, such as ${first.id ?? ""}`,
-    };
+    return undefined;
   },
 });

@@ -1,46 +1,57 @@
 import type { NetworkSecurityGroup, SecurityRule as ArmRule } from "@azure/arm-network";
 import type { Wanted } from "../../resources/converge.js";
-import { securityGroup, securityRule } from "../../resources/network.js";
-import { goesWithParent, resourceService } from "../../resources/resource-service.js";
-import { childId, networkId } from "../../resources/resource-type.js";
+import { securityGroup } from "../../resources/network.js";
+import { resourceService } from "../../resources/resource-service.js";
+import { networkId } from "../../resources/resource-type.js";
 import { mergeTags } from "../../resources/tags.js";
 import type { SecurityRule } from "../schema/index.js";
-import { tagsOf, type ClusterMemory, type ClusterScope } from "../scope.js";
-import { securityRulesOf, subnetLayout } from "../subnet-layout.js";
+import { subnetsOf, tagsOf, type ClusterMemory, type ClusterScope } from "../scope.js";
+import { securityRulesOf } from "../subnet-layout.js";
 
-/** Each rule is written at its own URL, so that rules added by others are never touched. */
+/** A group is written with all its rules at once, so that no edit leaves a moment in which one is missing. */
 export const securityGroups = resourceService<ClusterScope, ClusterMemory>({
   name: "securityGroups",
   condition: "SecurityGroupsReady",
-  oneAtATime: true,
-  // Two rules cannot share a priority, even for a moment.
-  deletedFirst: securityRule,
-  isExempt: goesWithParent,
 
   wanted(cluster) {
-    const { name, spec, memory } = cluster;
-    if (!memory.network?.managed) return [];
-
-    const layout = subnetLayout(name, spec, true);
-    return [...new Set(layout.map(({ securityGroupName }) => securityGroupName))].flatMap((groupName) => {
-      const subnets = layout.filter(({ securityGroupName }) => securityGroupName === groupName);
-      const id = networkId(cluster.networkGroup, securityGroup, groupName);
-      const ownTags = mergeTags(...subnets.map(({ declared }) => declared.securityGroup?.tags));
-      const tags = tagsOf(cluster, { name: groupName }, ownTags);
-      const group: Wanted<NetworkSecurityGroup> = {
-        type: securityGroup,
-        id,
-        body: () => ({ location: spec.location, tags }),
-        keptTags: tags,
-      };
-      const rules = securityRulesOf(subnets, spec.controlPlaneEnabled ? memory.apiServerPort : undefined);
-      return [group, ...rules.map((rule) => wantedRule(id, rule))];
-    });
+    if (!cluster.memory.network?.managed) return [];
+    const names = new Set(subnetsOf(cluster).map(({ securityGroupName }) => securityGroupName));
+    return [...names].map((name) => wantedGroup(cluster, name));
   },
 });
 
-function wantedRule(group: string, rule: SecurityRule): Wanted<ArmRule> {
-  const body: ArmRule = {
+function wantedGroup(cluster: ClusterScope, name: string): Wanted<NetworkSecurityGroup> {
+  const { spec, memory, networkGroup } = cluster;
+  const subnets = subnetsOf(cluster).filter(({ securityGroupName }) => securityGroupName === name);
+  const tags = tagsOf(
+    cluster,
+    { name },
+    mergeTags(...subnets.map(({ declared }) => declared.securityGroup?.tags)),
+  );
+  const securityRules = securityRulesOf(
+    subnets,
+    spec.controlPlaneEnabled ? memory.apiServerPort : undefined,
+  ).map(armRule);
+  const isOurs = (rule: ArmRule): boolean =>
+    securityRules.some((ours) => ours.name?.toLowerCase() === rule.name?.toLowerCase());
+
+  return {
+    type: securityGroup,
+    id: networkId(networkGroup, securityGroup, name),
+    body: () => ({ location: spec.location, tags, securityRules }),
+    kept: { securityRules },
+    keptTags: tags,
+    // Our rules are replaced rather than overlaid, since Azure refuses one that has both forms of source.
+    rewrite(actual) {
+      const others = actual.securityRules?.filter((rule) => !isOurs(rule)) ?? [];
+      return Promise.resolve({ ...actual, securityRules: [...securityRules, ...others] });
+    },
+  };
+}
+
+function armRule(rule: SecurityRule): ArmRule {
+  return {
+    name: rule.name,
     description: rule.description,
     priority: rule.priority,
     direction: rule.direction ?? "Inbound",
@@ -52,13 +63,5 @@ function wantedRule(group: string, rule: SecurityRule): Wanted<ArmRule> {
     sourcePortRange: rule.sourcePorts ?? "*",
     destinationAddressPrefix: rule.destination ?? "*",
     destinationPortRange: rule.destinationPorts ?? "*",
-  };
-  return {
-    type: securityRule,
-    id: childId(group, securityRule, rule.name),
-    body: () => body,
-    kept: body,
-    // Azure refuses a rule that has both forms of source.
-    rewrite: () => Promise.resolve(body),
   };
 }

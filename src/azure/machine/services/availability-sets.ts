@@ -44,10 +44,8 @@ const sets = resourceService<MachineScope, MachineMemory>({
 
   isExempt: async ({ claims, uid }, _ledger, id) => !(await claims.leave(claimOn(id), uid)),
 
-  objectionToDelete(_machine, { virtualMachines = [] }: AvailabilitySet) {
-    const reason = "it holds VMs that are not ours";
-    return Promise.resolve(virtualMachines.length > 0 ? { state: "leave", reason } : undefined);
-  },
+  reasonToLeave: (_machine, { virtualMachines }: AvailabilitySet) =>
+    virtualMachines?.length ? "it holds VMs that are not ours" : undefined,
 
   release: ({ claims, uid }, id) => claims.release(claimOn(id), uid),
 });

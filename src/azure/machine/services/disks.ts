@@ -46,3 +46,20 @@ async function reserve(
     return { state: "done" };
   });
 }
+
+/** To be called once the VM has made its disks. From then on each can be told from another of its name. */
+export function fingerprintDisks(
+  { arm, vmId }: MachineScope,
+  ledger: Ledger<MachineMemory>,
+): Promise<Outcome> {
+  return attempt("read its disks", undefined, async () => {
+    for (const { id } of ledger.resources.filter(
+      (entry) => entry.madeWith === vmId && entry.fingerprint === undefined,
+    )) {
+      const actual = await read({ arm, type: disk, id });
+      if (actual?.managedBy?.toLowerCase() !== vmId.toLowerCase()) continue;
+      await ledger.update((entries) => (entries.resource(id).fingerprint = actual.uniqueId));
+    }
+    return { state: "done" };
+  });
+}

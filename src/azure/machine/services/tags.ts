@@ -60,9 +60,6 @@ function tag(machine: MachineScope, ledger: Ledger<MachineMemory>, id: string): 
   return attempt(`tag ${describe(target.type, id)}`, id, async () => {
     const actual = await read(target);
     if (!actual || !isOurs(target.type, actual, owner, ledger.find(id))) return { state: "done" };
-
-    // This is the first sight of a disk. From here on it can be told from another of its name.
-    await ledger.update((entries) => (entries.resource(id).fingerprint = target.type.fingerprint?.(actual)));
     return keepTagsInStep(target, actual, tagsOf(machine, id));
   });
 }

@@ -11,8 +11,9 @@ import type { MachineMemory } from "../memory.js";
 import type { MachineScope } from "../scope.js";
 import { checkSize } from "../size.js";
 import { readVmSecrets, vmBody } from "../vm-body.js";
+import { fingerprintDisks } from "./disks.js";
 
-const description = resourceService<MachineScope, MachineMemory>({
+const machines = resourceService<MachineScope, MachineMemory>({
   name: "virtualMachines",
   condition: "VMRunning",
 
@@ -29,7 +30,9 @@ const description = resourceService<MachineScope, MachineMemory>({
       body,
       kept: { hardwareProfile: { vmSize: spec.vmSize } },
       // A VM whose create failed needs its secrets again, since a read leaves them out.
-      rewrite: async (actual) => overlay(actual, { ...(await body()), tags: undefined }),
+      rewrite: memory.vm
+        ? undefined
+        : async (actual) => overlay(actual, { ...(await body()), tags: undefined }),
       ifAbsent: memory.vm && { ...missing(virtualMachine, vmId, advice), reason: "UpdateError" },
       observe(actual, memory) {
         const { hardwareProfile, identity } = actual;
@@ -45,7 +48,12 @@ const description = resourceService<MachineScope, MachineMemory>({
 });
 
 export const virtualMachines: Service<MachineScope, MachineMemory> = {
-  ...description,
+  ...machines,
+
+  async reconcile(machine, ledger) {
+    const outcome = await machines.reconcile(machine, ledger);
+    return outcome.state === "done" ? fingerprintDisks(machine, ledger) : outcome;
+  },
 
   check: (machine) =>
     attempt(`list the VM sizes of ${machine.location}`, undefined, async () => {

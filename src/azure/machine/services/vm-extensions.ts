@@ -1,7 +1,7 @@
 import type { VirtualMachineExtension } from "@azure/arm-compute";
 import { vmExtension } from "../../resources/compute.js";
 import type { Wanted } from "../../resources/converge.js";
-import { goesWithParent, resourceService } from "../../resources/resource-service.js";
+import { resourceService } from "../../resources/resource-service.js";
 import { childId } from "../../resources/resource-type.js";
 import type { MachineMemory } from "../memory.js";
 import type { VmExtension } from "../schema/index.js";
@@ -20,7 +20,8 @@ export const vmExtensions = resourceService<MachineScope, MachineMemory>({
   condition: "BootstrapSucceeded",
   // Two writes to the extensions of one VM displace each other.
   oneAtATime: true,
-  isExempt: goesWithParent,
+  // They go with the VM.
+  isExempt: ({ vmId }, ledger) => ledger.find(vmId)?.unwanted === true,
 
   async wanted(machine) {
     const protectedSettings = await machine.secrets.declared();
@@ -48,15 +49,19 @@ function wantedExtension(
     protectedSettings,
   };
   const sorted = (map: Record<string, string> = {}): string[][] => Object.entries(map).sort();
+  // Writing an extension runs it, and protected settings cannot be read back. So a digest of what it was
+  // written with goes in a field that can be, with a count that makes Azure run it again after a failure.
+  const digest = secrets
+    .digest([publisher, version, sorted(settings), sorted(protectedSettings)])
+    .slice(0, 22);
+  const attemptOf = ({ forceUpdateTag }: VirtualMachineExtension): number =>
+    Number(forceUpdateTag?.split(".")[1]) || 0;
   return {
     type: vmExtension,
     id: childId(vmId, vmExtension, name),
-    body: () => body,
-    // Writing an extension runs it again, so only a change in the manifest does that.
-    writeOnlyDigest: secrets.digest([publisher, version, sorted(settings), sorted(protectedSettings)]),
-    // An extension that has not changed since it failed runs again only if this has.
-    rewrite: ({ forceUpdateTag }) =>
-      Promise.resolve({ ...body, forceUpdateTag: String((Number(forceUpdateTag) || 0) + 1) }),
+    body: () => ({ ...body, forceUpdateTag: `${digest}.1` }),
+    differs: ({ forceUpdateTag }) => !forceUpdateTag?.startsWith(`${digest}.`),
+    rewrite: (actual) => Promise.resolve({ ...body, forceUpdateTag: `${digest}.${attemptOf(actual) + 1}` }),
   };
 }
 

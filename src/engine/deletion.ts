@@ -1,0 +1,67 @@
+import { subjectOf } from "../protocol/objects.js";
+import type { Engine } from "./engine.js";
+import { linkReferences, ownedBy, ownersOf } from "./family.js";
+import { Objects } from "./objects.js";
+import type { Turn } from "./orchestrator.js";
+import { recordTransition, wakeLater } from "./outbox.js";
+import { currentPass } from "./pass.js";
+import type { LiveRecord, ObjectRecord } from "./record.js";
+import { addHistory, beginLife } from "./records.js";
+import { leaseTurn, waitForOthersMs, workingTurn } from "./turns.js";
+
+/** The turn of an object that is being deleted: first what it owns, then its resources, then the object itself. */
+export async function deletingTurn(engine: Engine, record: LiveRecord): Promise<Turn> {
+  const { live } = record;
+  const now = engine.clock.now();
+  const pass = currentPass(live, undefined, now);
+  for (const resource of live.resources) resource.unwanted = true;
+
+  const remaining = await deleteOwned(engine, record);
+  if (remaining.length > 0) {
+    const others = remaining.length > 3 ? ` and ${remaining.length - 3} more` : "";
+    const message = `Waiting for the delete of ${remaining.slice(0, 3).join(", ")}${others}`;
+    live.wait = { reason: "WaitingForOwnedObjects", message };
+    return { state: "waiting", until: now + waitForOthersMs, reason: message };
+  }
+  delete live.wait;
+
+  const turn = leaseTurn(live.leases) ?? workingTurn(engine, record, pass);
+  if (turn) return turn;
+
+  // A late run of an activity has put something back on record. The record must not go before it does.
+  const [leftover] = live.resources;
+  if (leftover) {
+    pass.checkpoints = [];
+    pass.notBefore = now + waitForOthersMs;
+    live.wait = { reason: "ResourcesRemain", message: `${leftover.id} is still on record` };
+    return { state: "waiting", until: pass.notBefore, reason: live.wait.message };
+  }
+  await endLife(engine, record);
+  return { state: "deleted" };
+}
+
+/** Answers with those that have yet to go. */
+async function deleteOwned(engine: Engine, owner: LiveRecord): Promise<string[]> {
+  const objects = new Objects(engine);
+  const remaining = [];
+  for (const owned of await ownedBy(engine, owner)) {
+    if (await objects.deleteOwned(owned, owner)) remaining.push(subjectOf(owned));
+  }
+  return remaining;
+}
+
+async function endLife(engine: Engine, record: LiveRecord): Promise<void> {
+  recordTransition(engine, record, "deleted", "Nothing of it is left");
+  // Its own name is among those to wake, for the sake of a successor.
+  wakeLater(record, `${record.live.uid} deleted`, [...ownersOf(engine, record), record.ref]);
+
+  const { successor } = record;
+  delete (record as ObjectRecord).live;
+  delete record.successor;
+  if (!successor) return;
+
+  const now = engine.clock.now();
+  beginLife(record, successor, successor.stamp, now);
+  addHistory(record, now, { action: "Applied", message: "Created afresh, now that the delete has ended" });
+  await linkReferences(engine, record);
+}
