@@ -3,6 +3,7 @@ import * as df from "durable-functions";
 import type { App, Durable, Invocation } from "../src/app/app.js";
 import { commandQueue } from "../src/protocol/events.js";
 import { settingNames } from "../src/protocol/settings.js";
+import { queueMessageOf } from "./queue-message.js";
 
 const everyFiveMinutes = "0 */5 * * * *";
 
@@ -42,11 +43,8 @@ export function registerFunctions(app: App, durableOf: (context: InvocationConte
       dataType: "binary",
     }),
     extraInputs,
-    handler(body: Uint8Array | undefined, context) {
-      const { enqueuedTimeUtc, sequenceNumber } = context.triggerMetadata ?? {};
-      const stamp = { at: parseUtc(String(enqueuedTimeUtc)), sequence: Number(sequenceNumber) };
-      return app.handleMessage({ body: body ?? new Uint8Array(), stamp }, invocation(context));
-    },
+    handler: (body: Uint8Array | undefined, context) =>
+      app.handleMessage(queueMessageOf(body, context.triggerMetadata), invocation(context)),
   });
 
   functions.timer("Sweep", {
@@ -54,9 +52,4 @@ export function registerFunctions(app: App, durableOf: (context: InvocationConte
     extraInputs,
     handler: (_timer, context) => app.sweep(invocation(context)),
   });
-}
-
-/** The Functions host writes this time with no zone, which JavaScript would read as local time. */
-function parseUtc(time: string): number {
-  return Date.parse(/(Z|[+-]\d\d:\d\d)$/.test(time) ? time : `${time}Z`);
 }

@@ -31,7 +31,7 @@ import { createKinds } from "./kinds.js";
 import type { Ports } from "./ports.js";
 import type { Settings } from "./settings.js";
 
-export type { Durable };
+export type { Durable, QueueMessage };
 
 /** What the host gives each invocation. */
 export interface Invocation {
@@ -72,8 +72,12 @@ export function createApp({ secretKey, speed }: Pick<Settings, "secretKey" | "sp
       // For a subscription's filter, which cannot see into the body.
       applicationProperties: { type: event.type },
     });
-  const reject = (body: Uint8Array, reason: string): Promise<void> =>
-    send(rejectedQueue, { body, applicationProperties: { reason } });
+  const reject = ({ body, envelope }: QueueMessage, reason: string): Promise<void> =>
+    send(rejectedQueue, {
+      ...envelope,
+      body,
+      applicationProperties: { ...envelope?.applicationProperties, reason },
+    });
 
   const engineFor = ({ durable, log }: Invocation): Engine => {
     return { kinds, records, links, vault, clock, speed, publish, log, loops: new Loops(durable) };

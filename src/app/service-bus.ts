@@ -3,6 +3,7 @@ import type { ServiceBusClient, ServiceBusSender } from "@azure/service-bus";
 export interface OutgoingMessage {
   body: Uint8Array;
   messageId?: string;
+  correlationId?: string;
   contentType?: string;
   subject?: string;
   applicationProperties?: Record<string, string>;

@@ -32,7 +32,7 @@ export function writeEndpoints(folder: string, endpoints: Endpoints): void {
 
 /** The folder's keys, made if it has none. */
 export function identityOf(folder: string, cloud: Identity["cloud"]): Identity {
-  const stored = read(folder, identityFile) as Identity | undefined;
+  const stored = read(folder, identityFile) as Partial<Identity> | undefined;
   if (!stored) {
     const identity = {
       cloud,
@@ -42,12 +42,14 @@ export function identityOf(folder: string, cloud: Identity["cloud"]): Identity {
     write(folder, identityFile, identity);
     return identity;
   }
+  const { key, secretKey } = stored;
+  if (!key || !secretKey || !stored.cloud) throw new UsageError(`${join(folder, identityFile)} is damaged.`);
   // Rehearsed machines must not turn real, nor real ones be "deleted" in a simulator and forgotten.
   if (stored.cloud !== cloud) {
     const use = stored.cloud === "azure" ? "Azure" : "a simulator";
     throw new UsageError(`The data folder ${folder} has been used with ${use}. Choose another with --data.`);
   }
-  return stored;
+  return { cloud, key, secretKey };
 }
 
 export function createFolder(folder: string): void {

@@ -22,7 +22,12 @@ export interface SimulatorOptions {
 
 export async function startSimulator({ port, data, speed }: SimulatorOptions): Promise<Running<string>> {
   if (data !== undefined) createFolder(data);
-  const simulator = new Simulator({ clock: systemClock, speed, file: data && join(data, "simulator.db") });
+  let simulator: Simulator;
+  try {
+    simulator = new Simulator({ clock: systemClock, speed, file: data && join(data, "simulator.db") });
+  } catch (error) {
+    throw cannotStart(data ?? "memory", error);
+  }
   const server = await serveSimulator(simulator, port).catch((error: unknown) => {
     simulator.close();
     const isTaken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
@@ -75,7 +80,7 @@ export async function startServer({
     log,
   }).catch(async (error: unknown) => {
     await simulator?.stop();
-    throw error instanceof HostStartError ? new OperationError(error.message) : error;
+    throw error instanceof HostStartError ? new OperationError(error.message) : cannotStart(data, error);
   });
 
   const address = { api: host.api, key, serviceBus: host.serviceBus, arm: cloud };
@@ -89,6 +94,12 @@ export async function startServer({
   };
 }
 
+function cannotStart(data: string, cause: unknown): OperationError {
+  return new OperationError(`Could not start from the data in ${data}: ${(cause as Error).message}`, {
+    cause,
+  });
+}
+
 /** So that a connection string stays good across a restart. */
 function lastAmqpPort(data: string): number | undefined {
   const port = /^Endpoint=sb:\/\/[^:;]+:(\d+)/.exec(readEndpoints(data)?.serviceBus ?? "")?.[1];
@@ -99,9 +110,9 @@ function log({ level, functionName, message }: LogEntry): void {
   if (level !== "debug") tell(`${new Date().toISOString()} ${level} ${functionName ?? "host"}: ${message}`);
 }
 
-/** Resolves on Ctrl-C or a request to terminate. Ask before announcing a server, or a prompt signal finds no handler. */
+/** Resolves on Ctrl-C, a request to terminate, or a closed terminal. Ask before announcing a server, or a prompt signal finds no handler. */
 export function stopRequest(): Promise<void> {
   return new Promise((resolve) => {
-    process.once("SIGINT", resolve).once("SIGTERM", resolve);
+    process.once("SIGINT", resolve).once("SIGTERM", resolve).once("SIGHUP", resolve);
   });
 }

@@ -43,7 +43,7 @@ function remainingServices({ status: { services } }: MillwrightObject): string[]
   return services.flatMap((service, index) =>
     service.state === "done" || service.state === "skipped"
       ? []
-      : serviceLine({ name: service.name, state: "done" }, index, services),
+      : serviceLine({ name: service.name, state: "done", message: "nothing left" }, index, services),
   );
 }
 

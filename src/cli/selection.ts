@@ -1,13 +1,13 @@
 import type { Command } from "commander";
 import { schemas } from "../app/schemas.js";
 import type { Client } from "../client/api.js";
-import { closest } from "../manifests/index.js";
+import { closest, isNamespace, isObjectName } from "../manifests/index.js";
 import { subjectOf, type MillwrightObject, type ObjectRef } from "../protocol/objects.js";
 import { ManifestFiles, withFiles, type FileOptions } from "./manifest-files.js";
 import { OperationError, UsageError } from "./terminal.js";
 
 export interface SelectionOptions extends FileOptions {
-  namespace: string;
+  namespace?: string;
   allNamespaces?: boolean;
   selector?: string;
 }
@@ -16,7 +16,7 @@ export function withSelection(command: Command): Command {
   return withFiles(command, { required: false })
     .argument("[kind]", "such as AzureMachine or azuremachines; or KIND/NAME")
     .argument("[names...]")
-    .option("-n, --namespace <name>", "the namespace", "default")
+    .option("-n, --namespace <name>", 'the namespace (default: "default")')
     .option("-A, --all-namespaces", "with no name: look in every namespace")
     .option("-l, --selector <labels>", "choose by label, such as tier=web,env!=prod");
 }
@@ -29,10 +29,10 @@ export function selectionOf(
   rest: readonly string[],
   options: SelectionOptions,
 ): Selection {
-  const { namespace, allNamespaces, selector, filename } = options;
+  const { namespace = "default", allNamespaces, selector, filename } = options;
   if (filename) {
-    if (first !== undefined || selector !== undefined)
-      throw new UsageError("Give either -f or a kind, not both.");
+    if ((first ?? selector ?? options.namespace) !== undefined)
+      throw new UsageError("-f cannot be combined with a kind, -l or -n.");
     return { refs: new ManifestFiles(options).refs };
   }
   if (first === undefined)
@@ -45,6 +45,8 @@ export function selectionOf(
     return { kind: kindNamed(first), namespace: allNamespaces ? undefined : namespace, selector };
   if (selector !== undefined || allNamespaces)
     throw new UsageError("A name cannot be combined with -l or -A.");
+  const malformed = refs.find((ref) => !isNamespace(ref.namespace) || !isObjectName(ref.name));
+  if (malformed) throw new UsageError(`No object can be called ${subjectOf(malformed)}.`);
   return { refs };
 }
 

@@ -9,6 +9,8 @@ import { addHistory } from "./records.js";
 import { isBefore, type Order } from "./stamp.js";
 import { storeManifests } from "./store-manifests.js";
 
+const signalsAtOnce = 100;
+
 /**
  * The commands: the only code that changes what an object asks for, or raises a signal. Each writes
  * the record and then signals, even when it changed nothing, so that repeating one completes it.
@@ -19,7 +21,7 @@ export class Objects {
   /** Stores nothing unless every document can be applied. */
   async apply(documents: readonly ManifestDocument[], order: Order): Promise<ApplyReply> {
     const stored = await storeManifests(this.engine, documents, order);
-    for (const { record } of stored) await this.wake(record);
+    await this.wakeAll(stored.map(({ record }) => record));
     return {
       objects: stored.map(({ object }) => object),
       warnings: stored.flatMap(({ warnings }) => warnings),
@@ -73,6 +75,13 @@ export class Objects {
 
   async wake(record: ObjectRecord | undefined, signal: Signal = "change"): Promise<void> {
     if (isLive(record)) await this.engine.loops.signal(record.ref, record.live.uid, signal);
+  }
+
+  /** Many at a time: each signal would otherwise queue behind the work of all the loops woken before it. */
+  async wakeAll(records: readonly (ObjectRecord | undefined)[]): Promise<void> {
+    for (let start = 0; start < records.length; start += signalsAtOnce) {
+      await Promise.all(records.slice(start, start + signalsAtOnce).map((record) => this.wake(record)));
+    }
   }
 
   async #markDeleted(ref: ObjectRef, { stamp, origin }: Order, evenIfNewer = false): Promise<ObjectRecord> {

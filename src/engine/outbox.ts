@@ -59,9 +59,11 @@ export async function deliverOutbox(engine: Engine, { ref, outbox }: ObjectRecor
 
   // Watchers first: they should not be held up by a broker that is down.
   if (wake) {
-    const objects = new Objects(engine);
-    for await (const watcher of engine.links.watchersOf(ref)) await objects.wake(watcher);
-    for (const other of wake.also) await objects.wake(await engine.records.get(other));
+    const others: (ObjectRecord | undefined)[] = await Promise.all(
+      wake.also.map((other) => engine.records.get(other)),
+    );
+    for await (const watcher of engine.links.watchersOf(ref)) others.push(watcher);
+    await new Objects(engine).wakeAll(others);
   }
   for (const event of events) await engine.publish(event);
 

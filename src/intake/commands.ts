@@ -1,7 +1,7 @@
 import type { Engine } from "../engine/engine.js";
 import { Objects } from "../engine/objects.js";
 import type { Order, Stamp } from "../engine/stamp.js";
-import type { KindSchema } from "../manifests/index.js";
+import { InvalidInput, type KindSchema } from "../manifests/index.js";
 import type { ObjectCommand } from "../protocol/events.js";
 import type { ObjectRef } from "../protocol/objects.js";
 import type { ApplyReply } from "../protocol/routes.js";
@@ -50,14 +50,20 @@ export type Handled = ApplyReply | { objects: ObjectRef[]; warnings: string[] };
 export async function handleEvent(
   { engine, schemas, handledEvents }: Intake,
   event: CloudEvent,
-  stamp: Stamp,
+  received: Stamp,
 ): Promise<Handled> {
   const identity = event.identity();
+  const command = event.command(schemas);
   const origin = `by event ${identity.id} from ${identity.source}`;
-  if (await handledEvents.has(identity))
-    return { objects: [], warnings: [`Ignored a repeated command ${origin}`] };
+  const stamp = await handledEvents.begin(identity, received);
+  if (!stamp) return { objects: [], warnings: [`Ignored a repeated command ${origin}`] };
 
-  const handled = await carryOut(engine, event.command(schemas), { stamp, origin });
-  await handledEvents.add(identity);
-  return handled;
+  try {
+    const handled = await carryOut(engine, command, { stamp, origin });
+    await handledEvents.finish(identity, stamp);
+    return handled;
+  } catch (error) {
+    if (error instanceof InvalidInput) await handledEvents.forget(identity);
+    throw error;
+  }
 }

@@ -1,13 +1,21 @@
 import { createHash } from "node:crypto";
 import { retentionMs } from "../engine/records.js";
+import { isBefore, type Stamp } from "../engine/stamp.js";
 import type { Store } from "../store/store.js";
 import { Table } from "../store/table.js";
 import type { Clock } from "../time/clock.js";
 import type { EventIdentity } from "./cloud-event.js";
 
-/** The events that have been carried out in full, so that one sent again is ignored. */
+interface Sighting {
+  /** That of the earliest copy seen. */
+  stamp: Stamp;
+  isHandled: boolean;
+  expiresAt: number;
+}
+
+/** The events that have been seen, so that one sent again neither acts twice nor counts as newer. */
 export class HandledEvents {
-  readonly #table: Table<{ expiresAt: number }>;
+  readonly #table: Table<Sighting>;
 
   constructor(
     store: Store,
@@ -16,23 +24,40 @@ export class HandledEvents {
     this.#table = new Table(store, "events");
   }
 
-  async has(event: EventIdentity): Promise<boolean> {
-    const { expiresAt = 0 } = (await this.#table.get(keyOf(event))) ?? {};
-    return expiresAt > this.clock.now();
+  /**
+   * Answers with the stamp to carry the event out under, or undefined if that has been done in full. A copy
+   * that comes while the first is under way gets the first one's stamp, so it cannot undo what came between.
+   */
+  begin(event: EventIdentity, stamp: Stamp): Promise<Stamp | undefined> {
+    return this.#table.update(keyOf(event), (slot) => {
+      const seen = slot.value && !this.#hasExpired(slot.value) ? slot.value : undefined;
+      if (seen?.isHandled) return undefined;
+      slot.value = seen && isBefore(seen.stamp, stamp) ? seen : this.#sighting(stamp, false);
+      return slot.value.stamp;
+    });
   }
 
-  async add(event: EventIdentity): Promise<void> {
-    await this.#table.update(
-      keyOf(event),
-      (slot) => (slot.value = { expiresAt: this.clock.now() + retentionMs }),
-    );
+  async finish(event: EventIdentity, stamp: Stamp): Promise<void> {
+    await this.#table.update(keyOf(event), (slot) => (slot.value = this.#sighting(stamp, true)));
+  }
+
+  /** For an event that was refused. Sent again, it is a new command. */
+  forget(event: EventIdentity): Promise<void> {
+    return this.#table.remove(keyOf(event), ({ isHandled }) => !isHandled);
   }
 
   async forgetExpired(): Promise<void> {
-    const hasExpired = ({ expiresAt }: { expiresAt: number }): boolean => expiresAt <= this.clock.now();
-    for await (const [key, event] of this.#table.scan()) {
-      if (hasExpired(event)) await this.#table.remove(key, hasExpired);
+    for await (const [key, sighting] of this.#table.scan()) {
+      if (this.#hasExpired(sighting)) await this.#table.remove(key, (current) => this.#hasExpired(current));
     }
+  }
+
+  #sighting(stamp: Stamp, isHandled: boolean): Sighting {
+    return { stamp, isHandled, expiresAt: this.clock.now() + retentionMs };
+  }
+
+  #hasExpired({ expiresAt }: Sighting): boolean {
+    return expiresAt <= this.clock.now();
   }
 }
 

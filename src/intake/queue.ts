@@ -9,10 +9,18 @@ import { carryOut, handleEvent, type Handled, type Intake } from "./commands.js"
 export interface QueueMessage {
   body: Uint8Array;
   stamp: Stamp;
+  /** What its sender put around the body, by which they may look for it if it is rejected. */
+  envelope?: {
+    messageId?: string;
+    correlationId?: string;
+    contentType?: string;
+    subject?: string;
+    applicationProperties?: Record<string, string>;
+  };
 }
 
 /** Puts a message, whole, where its sender can find it. Resolves once the broker has it. */
-export type Reject = (body: Uint8Array, reason: string) => Promise<void>;
+export type Reject = (message: QueueMessage, reason: string) => Promise<void>;
 
 /** A message's properties count towards the broker's limit on its size. */
 const longestReason = 2000;
@@ -21,12 +29,9 @@ const longestReason = 2000;
 const overtakingMs = 2000;
 
 /** Resolving completes the message. Throwing leaves it for another delivery, and at last the dead-letter queue. */
-export async function handleMessage(
-  intake: Intake,
-  { body, stamp }: QueueMessage,
-  reject: Reject,
-): Promise<void> {
+export async function handleMessage(intake: Intake, message: QueueMessage, reject: Reject): Promise<void> {
   const { engine } = intake;
+  const { body, stamp } = message;
   let event: CloudEvent | undefined;
   try {
     const text = messageText(body);
@@ -44,8 +49,8 @@ export async function handleMessage(
     if (!(error instanceof InvalidInput)) throw error;
     const reason =
       error.message.length > longestReason ? `${error.message.slice(0, longestReason)}...` : error.message;
-    await reject(body, reason);
-    await announceRejection(intake, stamp, event, reason);
+    await reject(message, reason);
+    await announceRejection(intake, message, event, reason);
   }
 }
 
@@ -57,7 +62,7 @@ function applyText({ engine, schemas }: Intake, text: string, stamp: Stamp): Pro
 /** Only the reason is shown, never the body, which may hold secrets. */
 async function announceRejection(
   { engine, schemas }: Intake,
-  stamp: Stamp,
+  { stamp, envelope }: QueueMessage,
   event: CloudEvent | undefined,
   reason: string,
 ): Promise<void> {
@@ -70,7 +75,7 @@ async function announceRejection(
     type: "millwright.rejected",
     subject: subject && subjectOf(subject),
     time: new Date(engine.clock.now()).toISOString(),
-    data: { reason, ...identityIfValid(event) },
+    data: { reason, messageId: envelope?.messageId, ...identityIfValid(event) },
   });
 }
 

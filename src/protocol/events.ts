@@ -29,4 +29,7 @@ export type StatusEvent =
       subject: string;
       data: { uid: string; generation: number; status: ObjectStatus };
     })
-  | (CloudEvent<"rejected"> & { subject?: string; data: { reason: string; source?: string; id?: string } });
+  | (CloudEvent<"rejected"> & {
+      subject?: string;
+      data: { reason: string; messageId?: string; source?: string; id?: string };
+    });

@@ -99,6 +99,8 @@ test.each([
   [["wait", "azuremachine", "web", "--timeout", "10"], "a duration with a unit"],
   [["delete", "azuremachines", "--server", "http://127.0.0.1:1", "--key", "k"], "Give a name, or a selector"],
   [["get", "secrets", "--server", "http://127.0.0.1:1"], "--key"],
+  [["get", "azuremachine", ".."], "No object can be called"],
+  [["get", "-f", "a.yaml", "-n", "other"], "cannot be combined"],
   [["serve", "--azure", "--speed", "2"], "cannot be used with"],
   [["serve", "--arm", "http://arm.invalid"], "on this machine"],
 ])("bad usage, as in %j, exits 2 with a message and no stack", async (args, message) => {

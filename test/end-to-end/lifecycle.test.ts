@@ -186,13 +186,18 @@ test("the queue refuses a wrong key, passes on an invalid message whole, and tak
   await bus
     .createSender("machine-events")
     .sendMessages([
-      { body: invalid },
+      { body: invalid, messageId: "17", correlationId: "order", applicationProperties: { team: "web" } },
       { body: readFileSync("examples/cluster.yaml", "utf8").replace("name: demo", "name: second") },
     ]);
 
   const rejected = millwright.receiver("machine-events-rejected", { skipParsingBodyAsJson: true });
   const [message] = await rejected.receiveMessages(1);
   expect(Buffer.from(message.body)).toEqual(invalid);
+  expect(message).toMatchObject({
+    messageId: "17",
+    correlationId: "order",
+    applicationProperties: { team: "web" },
+  });
   expect(message.applicationProperties.reason).toContain("big: is an unknown field");
   await millwright.until(azureCluster({}, "second"), "ready");
   expect(await millwright.client.list("AzureMachine")).toEqual([]);

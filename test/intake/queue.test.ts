@@ -135,6 +135,29 @@ test("an event that comes again, by the queue or by HTTP, is ignored for seven d
   expect(await world.get(web)).toBeDefined();
 });
 
+test("a copy that is handled alongside the first does not undo the command between them", async () => {
+  const world = await World.create();
+  const create = event("apply", { data: web });
+  const bodies = [create, event("delete", { subject }), create].map((body) => ({
+    body: Buffer.from(JSON.stringify(body)),
+  }));
+  world.host.broker.sendBatch("machine-events", bodies);
+  await world.clock.advance(60);
+  expect(await world.get(web)).toBeUndefined();
+  expect(world.eventTypes(web)).toEqual(["deleted"]);
+});
+
+test("an event that was refused counts as new when it is sent again", async () => {
+  const world = await World.create();
+  await world.apply(web);
+  const replacement = event("apply", { data: edited(web, { allocatePublicIP: true }) });
+  expect((await world.http("POST", "events", replacement)).status).toBe(400);
+
+  await world.remove(web);
+  await world.send(replacement);
+  expect((await world.get(web)).status.phase).toBe("Pending");
+});
+
 test("warnings are in the history, since a publisher gets no reply", async () => {
   const world = await World.create();
   await world.publish("apply", {

@@ -8,7 +8,7 @@ const vmCreate = { method: "PUT", url: "/virtualMachines/web" };
 const untilProblem = async (world, manifest = web) =>
   (await world.until(manifest, ({ status }) => status.problem)).status;
 
-describe("the size", () => {
+describe("a size or region", () => {
   const kubernetes = [machine("web", { version: "v1.31.1" })];
   const trusted = { securityType: "TrustedLaunch", uefiSettings: { vTpmEnabled: true } };
   const confidential = {
@@ -26,6 +26,7 @@ describe("the size", () => {
 
   test.each([
     ["is not offered", { vmSize: "Standard_D2s_v33" }, [], "InvalidConfiguration"],
+    ["has no zone 9", { failureDomain: "9" }, [], "InvalidConfiguration"],
     ["has fewer than the 2 vCPUs", { vmSize: "Standard_B1s" }, kubernetes, "CreateError"],
     [
       "does not support an ephemeral OS disk",

@@ -67,13 +67,16 @@ export function simulatorAccess(httpClient: HttpClient, defaultSubscriptionId: s
 export function loopbackHttpClient(origin: string): HttpClient {
   const client = createDefaultHttpClient();
   return {
-    sendRequest: (request) =>
-      client.sendRequest({
+    async sendRequest(request) {
+      const redirected = {
         ...request,
         url: rebase(request.url, origin),
         agent: undefined,
         allowInsecureConnection: true,
-      }),
+      };
+      // The older SDKs find how to read a reply by the very request object that they sent.
+      return { ...(await client.sendRequest(redirected)), request };
+    },
   };
 }
 

@@ -23,8 +23,7 @@ const whileInUse: Retry = { firstSeconds: 10, longestSeconds: 120 };
 
 const azureFault: Treatment = {
   code: "CloudError",
-  advice:
-    "Millwright will try again. If this stays, check Azure's status, and quote the request ID to support.",
+  advice: "Millwright will try again. If this stays, check that Azure can be reached and is well.",
   retry: soon,
 };
 

@@ -6,7 +6,7 @@ import type { MachineFacts } from "./scope.js";
 /** The least that a Kubernetes node needs, of cores and of gigabytes alike. */
 const kubernetesMinimum = 2;
 
-/** Why the machine's size will not do, if it will not. */
+/** Why the machine's size or zone will not do, if it will not. */
 export function checkSize(machine: MachineFacts, skus: Skus): Failure | undefined {
   const { spec, location } = machine;
   const size = skus.size(spec.vmSize);
@@ -14,6 +14,13 @@ export function checkSize(machine: MachineFacts, skus: Skus): Failure | undefine
     const suggestion = closest(spec.vmSize, skus.sizeNames);
     const advice = `Choose a vmSize that is offered there${suggestion === undefined ? "" : `, such as ${suggestion}`}.`;
     return invalid(`the size ${spec.vmSize} is not offered in ${location}`, advice);
+  }
+
+  const { zone } = machine.memory.launch;
+  if (zone !== undefined && !skus.zones.includes(zone)) {
+    const advice =
+      skus.zones.length > 0 ? `Choose one of ${skus.zones.join(", ")}.` : "Leave failureDomain out.";
+    return invalid(`${location} has no zone ${zone}`, advice);
   }
 
   const [lack] = lacksOf(machine, size);

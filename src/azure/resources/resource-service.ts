@@ -57,7 +57,7 @@ export function resourceService<Scope extends AzureScope, Memory>(
 
   const make = (scope: Scope, ledger: Ledger<Memory>, wanted: Wanted): Promise<Outcome> => {
     const { type, id } = wanted;
-    const verb = ledger.find(id)?.settledIn === undefined ? "create" : "update";
+    const verb = ledger.find(id)?.settledIn === undefined ? "create" : "read or update";
     return attempt(`${verb} ${describe(type, id)}`, id, async () => {
       try {
         const outcome = await converge(targetOf(scope, ledger, id), wanted);

@@ -16,6 +16,6 @@ export function typeOf(id: string): ResourceType {
 export function knownTypeOf(id: string): ResourceType | undefined {
   const [, provider, collection] =
     /\/providers\/Microsoft\.(Network|Compute)\/([^/]+)\/[^/]+$/.exec(id) ?? [];
-  const candidates: ResourceType[] = Object.values(provider === "Network" ? network : compute);
+  const candidates: ResourceType[] = provider === "Network" ? Object.values(network) : Object.values(compute);
   return candidates.find((type) => type.collection === collection);
 }

@@ -72,6 +72,10 @@ async function publishFiles(options: PublishOptions): Promise<void> {
     );
   }
 
+  if (!/(^|;)\s*Endpoint=sb:\/\//i.test(serviceBus)) {
+    throw new UsageError("--service-bus must be a connection string, such as Endpoint=sb://...");
+  }
+
   warn(files.warnings);
   const event = applyEvent(files.text, "millwright/cli");
   await publish(serviceBus, [event]).catch((error: unknown) => {
