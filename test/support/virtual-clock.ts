@@ -27,7 +27,7 @@ export class VirtualClock {
 
   /** Stops as soon as the condition holds. Answers whether it did within that many seconds. */
   async advanceUntil(condition, seconds) {
-    const end = this.#now + seconds * 1000;
+    const end = this.#now + Math.round(seconds * 1000);
     for (;;) {
       await this.settle();
       if (await condition()) return true;
