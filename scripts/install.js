@@ -1,16 +1,20 @@
-// Installs the locked dependencies, unless those in node_modules came from this very lockfile.
+// Installs the locked dependencies, unless they are all there already.
 import { execSync } from "node:child_process";
-import { createHash } from "node:crypto";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 
-const marker = "node_modules/.millwright-lockfile";
-const lockfile = createHash("sha256").update(readFileSync("package-lock.json")).digest("hex");
+const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 
-if (!existsSync(marker) || readFileSync(marker, "utf8") !== lockfile) {
+/** An optional package is one for some other platform, as a rule. */
+function isInstalled([folder, { version, optional }]) {
+  if (folder === "" || optional) return true;
+  const manifest = `${folder}/package.json`;
+  return existsSync(manifest) && readJson(manifest).version === version;
+}
+
+if (!Object.entries(readJson("package-lock.json").packages).every(isInstalled)) {
   console.error("Installing dependencies...");
   // The Azure SDKs declare Node 22 and run on 20.20; --loglevel spares the reader npm's warnings of that.
   execSync("npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error", {
     stdio: ["ignore", process.stderr, process.stderr],
   });
-  writeFileSync(marker, lockfile);
 }

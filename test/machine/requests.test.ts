@@ -356,8 +356,14 @@ describe("logins", () => {
     });
   });
 
-  test("a provider ID names the VM", async () => {
-    const { world } = await provision({ providerID: `azure://${compute}/virtualMachines/older` });
+  test("a provider ID names the VM, and is then corrected to where that is", async () => {
+    const providerID = `azure://${compute.replace("/demo/", "/elsewhere/")}/virtualMachines/older`;
+    const { world, object } = await provision({ providerID });
+    expect(object.spec.providerID).toBe(`azure://${compute}/virtualMachines/older`);
+    expect((await world.apply(azureMachine("web", { providerID }))).objects[0].result).toBe("unchanged");
+    await expect(world.apply(azureMachine("web", { providerID: `${providerID}-2` }))).rejects.toThrow(
+      "spec.providerID",
+    );
     expect(world.cloud.names()).toEqual(
       expect.arrayContaining(["virtualMachines/older", "networkInterfaces/older-nic"]),
     );

@@ -2,6 +2,7 @@ import { findResource } from "../../engine/ledger.js";
 import type { OwnedResource } from "../../engine/record.js";
 import { annotations } from "../../manifests/index.js";
 import type { Address, Observations, Phase, SshEndpoint } from "../../protocol/objects.js";
+import { placeOf } from "../resources/resource-type.js";
 import type { MachineMemory } from "./memory.js";
 import type { AzureMachine } from "./schema/index.js";
 import { machineFacts, type MachineFacts } from "./scope.js";
@@ -23,7 +24,7 @@ export function completeMachine(manifest: AzureMachine, memory: MachineMemory): 
       : manifest.metadata,
     spec: {
       ...spec,
-      providerID: spec.providerID ?? (memory.vm && providerIdOf(machine)),
+      providerID: memory.vm && !namesAnotherVm(machine) ? providerIdOf(machine) : spec.providerID,
       sshPublicKey: spec.sshPublicKey ?? memory.generatedSshKey,
       systemAssignedIdentityRole: roleOf(machine),
       networkInterfaces: spec.networkInterfaces.map((nic, index) => ({
@@ -32,6 +33,11 @@ export function completeMachine(manifest: AzureMachine, memory: MachineMemory): 
       })),
     },
   };
+}
+
+/** Only the name in a given provider ID counts. Another name is an edit, and must show as one to be refused. */
+function namesAnotherVm({ spec, vmName, isLegacy }: MachineFacts): boolean {
+  return spec.providerID !== undefined && !isLegacy && placeOf(spec.providerID).name !== vmName;
 }
 
 function providerIdOf({ vmId, isLegacy }: MachineFacts): string {
