@@ -6,6 +6,9 @@ export default defineConfig({
     // These only end a test that hangs. No test asserts how long something took.
     testTimeout: 90_000,
     hookTimeout: 90_000,
-    maxWorkers: 2,
+    // More than two cores need, since the tests of real processes spend much of their time waiting.
+    maxWorkers: 3,
+    // Each test builds a world of its own, so files need not each load the Azure SDKs again.
+    isolate: false,
   },
 });
