@@ -4,7 +4,7 @@ import { parseEnv } from "node:util";
 import type { Command } from "commander";
 import { schemas } from "../app/schemas.js";
 import { decodeText, InvalidInput, readManifests, substituteVariables } from "../manifests/index.js";
-import type { ObjectRef } from "../protocol/objects.js";
+import { refOf, type ObjectRef } from "../protocol/objects.js";
 import type { InputError } from "../protocol/routes.js";
 import { UsageError } from "./terminal.js";
 
@@ -53,13 +53,7 @@ export class ManifestFiles {
         const { documents, warnings, count } = readManifests(text, schemas);
         documentsBefore += count;
         this.warnings.push(...warnings);
-        this.refs.push(
-          ...documents.map(({ manifest: { kind, metadata } }) => ({
-            kind,
-            namespace: metadata.namespace,
-            name: metadata.name,
-          })),
-        );
+        this.refs.push(...documents.map(({ manifest }) => refOf(manifest)));
       } catch (error) {
         faults.push(inFile(name, error));
       }

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { schemas } from "../app/schemas.js";
 import type { Client } from "../client/api.js";
 import { closest, isNamespace, isObjectName } from "../manifests/index.js";
-import { subjectOf, type MillwrightObject, type ObjectRef } from "../protocol/objects.js";
+import { refOf, subjectOf, type MillwrightObject, type ObjectRef } from "../protocol/objects.js";
 import { ManifestFiles, withFiles, type FileOptions } from "./manifest-files.js";
 import { OperationError, UsageError } from "./terminal.js";
 
@@ -67,10 +67,6 @@ export async function selectedObjects(client: Client, selection: Selection): Pro
     objects.push(object);
   }
   return objects;
-}
-
-export function refOf({ kind, metadata: { namespace, name } }: MillwrightObject): ObjectRef {
-  return { kind, namespace, name };
 }
 
 /** `Kind/name`, or `Kind/namespace/name` as Millwright prints it. */

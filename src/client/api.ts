@@ -1,4 +1,5 @@
 import type { ObjectCommand } from "../protocol/events.js";
+import { parseJson } from "../protocol/json.js";
 import type { HistoryEntry, MillwrightObject, ObjectRef } from "../protocol/objects.js";
 import {
   keyHeader,
@@ -124,12 +125,4 @@ export class Client {
 
 function pathOf({ kind, namespace, name }: ObjectRef): string {
   return ["objects", kind, namespace, name].map(encodeURIComponent).join("/");
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

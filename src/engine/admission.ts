@@ -1,8 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
-import type { KindSchema, Manifest, Remark, Review } from "../manifests/index.js";
-import { hiddenValue } from "../protocol/objects.js";
+import {
+  optionPrefix,
+  type KindSchema,
+  type Manifest,
+  type Remark,
+  type Review,
+} from "../manifests/index.js";
+import { hiddenValue, refOf } from "../protocol/objects.js";
 import { kindOf, type Engine } from "./engine.js";
-import { refOf, type Declaration, type ObjectRecord } from "./record.js";
+import type { Declaration, ObjectRecord } from "./record.js";
 import { isBefore, type Stamp } from "./stamp.js";
 import type { SecretValues } from "./vault.js";
 import { completed } from "./view.js";
@@ -86,7 +92,7 @@ function separateSecrets(
 /** The part of a manifest whose change raises the generation. */
 function substanceOf({ metadata, ...rest }: Manifest): unknown {
   const options = Object.entries(metadata.annotations ?? {}).filter(([name]) =>
-    name.startsWith("millwright/"),
+    name.startsWith(optionPrefix),
   );
   return { ...rest, options: Object.fromEntries(options) };
 }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { after, type Engine } from "./engine.js";
 import { pauseCause } from "./family.js";
 import type { StepCall } from "./orchestrator.js";
-import { isLive, revisionOf, type LiveRecord, type OwnedResource } from "./record.js";
+import { isLive, openPass, type LiveRecord, type OwnedResource } from "./record.js";
 import { addHistory, type Happening } from "./records.js";
 
 /** No call to a cloud may take longer than this. */
@@ -17,8 +17,8 @@ export class Interrupted extends Error {}
 /** Whether a step may still start a cloud write. */
 export async function mayProceed(engine: Engine, record: LiveRecord, { pass }: StepCall): Promise<boolean> {
   const { live } = record;
-  const isCurrent = live.pass?.id === pass && live.pass.revision === revisionOf(live) && !live.pass.end;
-  return isCurrent && !live.pause && (await pauseCause(engine, record)) === undefined;
+  if (!openPass(live, pass) || live.pause) return false;
+  return (await pauseCause(engine, record)) === undefined;
 }
 
 /** The part of a record that a service may change. */
@@ -106,10 +106,7 @@ export class Ledger<Memory> {
 
   /** Records a decision, which only a step that may still proceed can make. */
   async decide(change: (entries: Entries<Memory>) => void): Promise<void> {
-    await this.#edit(async (record) => {
-      if (!(await mayProceed(this.engine, record, this.call))) throw new Interrupted();
-      change(this.#entries(record));
-    });
+    await this.#editIfMayProceed((record) => change(this.#entries(record)));
   }
 
   /**
@@ -122,8 +119,7 @@ export class Ledger<Memory> {
       live.leases = live.leases.filter(({ id }) => id !== lease);
     };
 
-    await this.#edit(async (record) => {
-      if (!(await mayProceed(this.engine, record, this.call))) throw new Interrupted();
+    await this.#editIfMayProceed((record) => {
       write.intent?.(this.#entries(record));
       record.live.leases.push({ id: lease, pass: this.pass, until: after(this.engine, leaseSeconds) });
     });
@@ -140,6 +136,13 @@ export class Ledger<Memory> {
       write.result(this.#entries(record), reply);
     });
     return reply;
+  }
+
+  #editIfMayProceed(change: (record: LiveRecord) => void): Promise<void> {
+    return this.#edit(async (record) => {
+      if (!(await mayProceed(this.engine, record, this.call))) throw new Interrupted();
+      change(record);
+    });
   }
 
   async #edit(change: (record: LiveRecord) => void | Promise<void>): Promise<void> {

@@ -146,11 +146,13 @@ export function isLive(record: ObjectRecord | undefined, uid?: string): record i
   return record?.live !== undefined && (uid === undefined || record.live.uid === uid);
 }
 
-export function refOf(manifest: Manifest): ObjectRef {
-  return { kind: manifest.kind, namespace: manifest.metadata.namespace, name: manifest.metadata.name };
-}
-
 /** Changes with every command that makes the current pass obsolete. Pause and resume are not among them. */
 export function revisionOf(live: LiveObject): string {
   return live.deletion ? "delete" : `${live.generation}.${live.refreshes}`;
+}
+
+/** The pass of that ID, unless it has ended or a newer command has overtaken it. */
+export function openPass(live: LiveObject, id: number): Pass | undefined {
+  const { pass } = live;
+  return pass?.id === id && pass.revision === revisionOf(live) && !pass.end ? pass : undefined;
 }

@@ -1,3 +1,4 @@
+import { shorten } from "../manifests/index.js";
 import { subjectOf } from "../protocol/objects.js";
 import { backoffSeconds, soon } from "./backoff.js";
 import { after, kindOf, subjectFor, type Engine } from "./engine.js";
@@ -5,7 +6,7 @@ import type { Failure, Kind, Outcome, Service } from "./kind.js";
 import { Interrupted, Ledger, mayProceed } from "./ledger.js";
 import type { Crash, StepCall, StepResult } from "./orchestrator.js";
 import { failPass, report, showProblem } from "./pass.js";
-import { isLive, revisionOf, type LiveRecord, type Pass } from "./record.js";
+import { isLive, openPass, type LiveRecord, type Pass } from "./record.js";
 import { addHistory } from "./records.js";
 import { scrub } from "./scrub.js";
 import { checkpointOf } from "./steps.js";
@@ -83,9 +84,9 @@ function storeOutcome(
   return engine.records.update(call.ref, async (record): Promise<StepResult> => {
     if (!isLive(record, call.uid)) return stopped;
     const { live } = record;
-    const { pass } = live;
     // An overtaken step speaks of an older manifest, and its message could quote secrets that are no longer known.
-    if (pass?.id !== call.pass || pass.revision !== revisionOf(live) || pass.end) return stopped;
+    const pass = openPass(live, call.pass);
+    if (!pass) return stopped;
 
     // Another run of this activity has finished the step, and knows better.
     const checkpoint = checkpointOf(call.step.action, call.step.service);
@@ -151,5 +152,5 @@ function storeFailure(
 /** A cloud's words, fit to be stored and shown. */
 async function presentable(engine: Engine, { ref, live }: LiveRecord, message: string): Promise<string> {
   const text = scrub(message, await engine.vault.of(ref, live).all());
-  return text.length > longestMessage ? `${text.slice(0, longestMessage)}...` : text;
+  return shorten(text, longestMessage);
 }

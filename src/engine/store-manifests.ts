@@ -7,12 +7,12 @@ import {
   type ManifestDocument,
   type Remark,
 } from "../manifests/index.js";
-import { subjectOf } from "../protocol/objects.js";
+import { refOf, subjectOf } from "../protocol/objects.js";
 import type { AppliedObject } from "../protocol/routes.js";
 import { admit, type Admission } from "./admission.js";
 import { kindOf, type Engine } from "./engine.js";
 import { linkReferences } from "./family.js";
-import { isLive, refOf, type Declaration, type ObjectRecord } from "./record.js";
+import { isLive, type Declaration, type ObjectRecord } from "./record.js";
 import { addHistory, beginLife } from "./records.js";
 import type { Order } from "./stamp.js";
 

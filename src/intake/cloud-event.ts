@@ -9,6 +9,7 @@ import {
   type ReadResult,
 } from "../manifests/index.js";
 import { objectCommands, type ObjectCommand } from "../protocol/events.js";
+import { parseJson } from "../protocol/json.js";
 import type { ObjectRef } from "../protocol/objects.js";
 
 export type Command = { type: "apply"; manifests: ReadResult } | { type: ObjectCommand; ref: ObjectRef };
@@ -114,12 +115,4 @@ export function messageText(body: Uint8Array): string {
   const text = decodeText(body);
   const value = text.startsWith('"') ? parseJson(text) : undefined;
   return typeof value === "string" ? value : text;
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

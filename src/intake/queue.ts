@@ -1,7 +1,7 @@
 import { eventSource } from "../engine/outbox.js";
 import type { Stamp } from "../engine/stamp.js";
 import { Conflict } from "../engine/store-manifests.js";
-import { InvalidInput, readManifests } from "../manifests/index.js";
+import { InvalidInput, readManifests, shorten } from "../manifests/index.js";
 import { subjectOf } from "../protocol/objects.js";
 import { CloudEvent, messageText, type EventIdentity } from "./cloud-event.js";
 import { carryOut, handleEvent, type Handled, type Intake } from "./commands.js";
@@ -47,8 +47,7 @@ export async function handleMessage(intake: Intake, message: QueueMessage, rejec
     for (const warning of warnings) engine.log.warn(warning);
   } catch (error) {
     if (!(error instanceof InvalidInput)) throw error;
-    const reason =
-      error.message.length > longestReason ? `${error.message.slice(0, longestReason)}...` : error.message;
+    const reason = shorten(error.message, longestReason);
     await reject(message, reason);
     await announceRejection(intake, message, event, reason);
   }

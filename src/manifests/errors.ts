@@ -1,4 +1,4 @@
-import { subjectOf } from "../protocol/objects.js";
+import { refOf, subjectOf } from "../protocol/objects.js";
 import type { InputError } from "../protocol/routes.js";
 import type { FieldPath, Manifest, Remark } from "./schema.js";
 
@@ -18,7 +18,7 @@ function describeError({ document, line, path, message }: InputError): string {
 }
 
 export function describeWarning(manifest: Pick<Manifest, "kind" | "metadata">, remark: Remark): string {
-  const subject = subjectOf({ kind: manifest.kind, ...manifest.metadata });
+  const subject = subjectOf(refOf(manifest));
   return escapeControls(`${subject}: ${aboutField(formatPath(remark.path), remark.message)}`);
 }
 
@@ -43,6 +43,10 @@ export function formatPath(path: FieldPath): string {
 
 function formatStep(step: string | number): string {
   if (typeof step === "number") return `[${step}]`;
-  const key = step.length > longestKeyShown ? `${step.slice(0, longestKeyShown)}...` : step;
+  const key = shorten(step, longestKeyShown);
   return /^[\w-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+}
+
+export function shorten(text: string, longest: number): string {
+  return text.length > longest ? `${text.slice(0, longest)}...` : text;
 }

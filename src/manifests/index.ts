@@ -1,5 +1,5 @@
 export { decodeText, isBase64 } from "./encoding.js";
-export { describeWarning, formatPath, InvalidInput } from "./errors.js";
+export { describeWarning, formatPath, InvalidInput, shorten } from "./errors.js";
 export { isNamespace, isObjectName } from "./names.js";
 export { readManifests } from "./read.js";
 export type { ManifestDocument, ReadOptions, ReadResult } from "./read.js";
@@ -9,7 +9,7 @@ export type { Secret } from "./secret.js";
 export { closest } from "./spelling.js";
 export { substituteVariables } from "./variables.js";
 export type { Substitution } from "./variables.js";
-export { annotations, isControlPlane, labels } from "./well-known.js";
+export { annotations, isControlPlane, labels, optionPrefix } from "./well-known.js";
 
 // What the schema of a kind is written with.
 export { Edit, fixedMessage, roleChange } from "./changes.js";

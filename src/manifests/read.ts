@@ -1,4 +1,4 @@
-import { subjectOf } from "../protocol/objects.js";
+import { refOf, subjectOf } from "../protocol/objects.js";
 import type { InputError } from "../protocol/routes.js";
 import { splitDocuments } from "./documents.js";
 import { describeWarning, formatPath, InvalidInput } from "./errors.js";
@@ -97,7 +97,7 @@ function skipped(kind: string, root: SourceNode): string {
 function* repeatedObjects(documents: ManifestDocument[]): Iterable<InputError> {
   const firstSeen = new Map<string, InputError>();
   for (const document of documents) {
-    const subject = subjectOf({ kind: document.manifest.kind, ...document.manifest.metadata });
+    const subject = subjectOf(refOf(document.manifest));
     const here = document.locate({ path: ["metadata", "name"], message: "" });
     const first = firstSeen.get(subject);
     if (!first) firstSeen.set(subject, here);

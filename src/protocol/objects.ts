@@ -10,6 +10,10 @@ export function subjectOf(ref: ObjectRef): string {
   return `${ref.kind}/${ref.namespace}/${ref.name}`;
 }
 
+export function refOf({ kind, metadata }: { kind: string; metadata: Omit<ObjectRef, "kind"> }): ObjectRef {
+  return { kind, namespace: metadata.namespace, name: metadata.name };
+}
+
 /** Stands where a secret value would be printed. Applying it keeps the value that is stored. */
 export const hiddenValue = "(hidden)";
 

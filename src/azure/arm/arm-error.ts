@@ -1,4 +1,5 @@
 import type { PipelineResponse } from "@azure/core-rest-pipeline";
+import { parseJson } from "../../protocol/json.js";
 
 export interface ErrorBody {
   code?: string;
@@ -72,11 +73,7 @@ export interface ReplyBody {
 }
 
 export function bodyOf(reply: PipelineResponse): ReplyBody {
-  try {
-    return (JSON.parse(reply.bodyAsText ?? "") as ReplyBody | null) ?? {};
-  } catch {
-    return {};
-  }
+  return parseJson(reply.bodyAsText ?? "") ?? {};
 }
 
 export function retryAfterOf(reply: PipelineResponse): number | undefined {

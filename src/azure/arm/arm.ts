@@ -4,6 +4,7 @@ import { createNetworkManagement, type NetworkManagementContext } from "@azure/a
 import { createResourceManagement, type ResourceManagementContext } from "@azure/arm-resources/api";
 import { isRestError, type PipelinePolicy, type PipelineResponse } from "@azure/core-rest-pipeline";
 import { callTimeoutSeconds } from "../../engine/ledger.js";
+import { parseJson } from "../../protocol/json.js";
 import type { Clock } from "../../time/clock.js";
 import { rebase, type Access, type Account } from "./access.js";
 import { ArmError } from "./arm-error.js";
@@ -86,10 +87,5 @@ function armPolicy(endpoint: string): PipelinePolicy {
 }
 
 function isJson(body: string | null | undefined): boolean {
-  try {
-    if (body) JSON.parse(body);
-    return true;
-  } catch {
-    return false;
-  }
+  return !body || parseJson(body) !== undefined;
 }

@@ -1,6 +1,7 @@
 import { invalid, type Failure } from "../../engine/kind.js";
 import { closest } from "../../manifests/index.js";
 import type { Size, Skus } from "../arm/skus.js";
+import { isUltra } from "./schema/index.js";
 import type { MachineFacts } from "./scope.js";
 
 /** The least that a Kubernetes node needs, of cores and of gigabytes alike. */
@@ -55,8 +56,4 @@ function* lacksOf({ spec, memory: { launch } }: MachineFacts, size: Size): Gener
   ) {
     if (size.has("TrustedLaunchDisabled")) yield "does not support trusted launch";
   }
-}
-
-export function isUltra({ managedDisk }: { managedDisk?: { storageAccountType: string } }): boolean {
-  return managedDisk?.storageAccountType === "UltraSSD_LRS";
 }

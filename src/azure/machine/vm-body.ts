@@ -10,12 +10,11 @@ import type {
 import type { Size } from "../arm/skus.js";
 import { defaultImage } from "./default-image.js";
 import { vmImageOf } from "./image.js";
-import type { AzureMachineSpec, ManagedDisk } from "./schema/index.js";
+import { isUltra, type AzureMachineSpec, type ManagedDisk } from "./schema/index.js";
 import type { MachineFacts, MachineScope } from "./scope.js";
 import { dataDiskName, osDiskName } from "./services/disks.js";
 import { interfaceId, interfaceNames } from "./services/network-interfaces.js";
 import { tagsOf } from "./services/tags.js";
-import { isUltra } from "./size.js";
 
 /** What Azure takes at creation and never shows again. A repeated create must send the same. */
 export interface VmSecrets {

@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import type { Client } from "../../client/api.js";
-import { subjectOf, type MillwrightObject } from "../../protocol/objects.js";
+import { refOf, subjectOf, type MillwrightObject } from "../../protocol/objects.js";
 import { connect, withConnection, type ConnectionOptions } from "../connection.js";
 import { description, historyTable, objectTable, structured } from "../display.js";
 import { outputOption, type Format } from "../options.js";
 import {
-  refOf,
   selectedObjects,
   selectedRefs,
   selectionOf,

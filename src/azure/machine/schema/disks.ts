@@ -46,7 +46,7 @@ const osDiskFields = z.strictObject({
 export type OsDisk = z.output<typeof osDiskFields>;
 
 function* osDiskStorage({ managedDisk, diffDiskSettings }: OsDisk): Iterable<Remark> {
-  if (managedDisk?.storageAccountType === "UltraSSD_LRS") {
+  if (isUltra({ managedDisk })) {
     yield { path: ["managedDisk", "storageAccountType"], message: "cannot be UltraSSD_LRS for an OS disk" };
   }
   if (diffDiskSettings && managedDisk?.diskEncryptionSet) {
@@ -82,7 +82,7 @@ export interface DataDisk extends DeclaredDataDisk {
   cachingType: z.output<typeof cachingType>;
 }
 
-function isUltra(disk: DeclaredDataDisk): boolean {
+export function isUltra(disk: { managedDisk?: ManagedDisk }): boolean {
   return disk.managedDisk?.storageAccountType === "UltraSSD_LRS";
 }
 

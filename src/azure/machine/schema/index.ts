@@ -5,6 +5,7 @@ import type { AzureMachine } from "./versions.js";
 import { machineWarnings } from "./warnings.js";
 
 export type { AzureMachineSpec, NetworkInterface } from "./defaults.js";
+export { isUltra } from "./disks.js";
 export type { DataDisk, ManagedDisk, OsDisk } from "./disks.js";
 export type { VmExtension } from "./fields.js";
 export type { Image } from "./image.js";
