@@ -1,8 +1,13 @@
 /** The environment variables through which a host configures the app. */
 export const settingNames = {
   storeFile: "MILLWRIGHT_STORE_FILE",
+  storage: "MILLWRIGHT_STORAGE",
+  tableService: "MILLWRIGHT_STORAGE__tableServiceUri",
+  blobService: "MILLWRIGHT_STORAGE__blobServiceUri",
   secretKey: "MILLWRIGHT_SECRET_KEY",
   serviceBus: "MILLWRIGHT_SERVICE_BUS",
+  serviceBusNamespace: "MILLWRIGHT_SERVICE_BUS__fullyQualifiedNamespace",
+  insights: "APPLICATIONINSIGHTS_CONNECTION_STRING",
   simulator: "MILLWRIGHT_SIMULATOR",
   speed: "MILLWRIGHT_SPEED",
   defaultSubscriptionId: "AZURE_SUBSCRIPTION_ID",
