@@ -11,6 +11,10 @@ export const settingNames = {
   simulator: "MILLWRIGHT_SIMULATOR",
   speed: "MILLWRIGHT_SPEED",
   defaultSubscriptionId: "AZURE_SUBSCRIPTION_ID",
+  cloud: "MILLWRIGHT_CLOUD",
+  allowedSubscriptions: "MILLWRIGHT_ALLOWED_SUBSCRIPTIONS",
+  allowedResourceGroups: "MILLWRIGHT_ALLOWED_RESOURCE_GROUPS",
+  allowedRoles: "MILLWRIGHT_ALLOWED_ROLES",
 } as const;
 
 /** A simulator gets bootstrap data in the clear, so it must be on this machine. */
