@@ -16,7 +16,7 @@ export interface Range {
 /**
  * Rows in named tables, written one at a time and only on condition. That is all that Table Storage
  * promises across partitions, so nothing above it may count on a transaction.
- * A write that has resolved is durable, and every later read sees it.
+ * A write that has resolved is durable, and every later read sees it. One that has thrown may have been made.
  */
 export interface Store {
   get(table: string, key: string): Promise<Row | undefined>;
@@ -26,4 +26,6 @@ export interface Store {
   remove(table: string, key: string, version: string): Promise<boolean>;
   /** In key order. Fewer rows than the limit means that there are no more. */
   list(table: string, range: Range): Promise<Row[]>;
+  /** For a store whose writes take several steps: removes what those cut short before that time left behind. */
+  discardDebris?(before: number): Promise<void>;
 }

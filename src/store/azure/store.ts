@@ -1,0 +1,128 @@
+import { randomUUID } from "node:crypto";
+import type { Range, Row, Store } from "../store.js";
+import type { StorageAccount } from "./account.js";
+import { Entities, type Address, type Entity, type Parts, type StoredEntity } from "./entities.js";
+import { Overflow, type BlobAddress } from "./overflow.js";
+import { boundsOf, compareKeys, isInRange, rowKeyOf, stemOf } from "./row-keys.js";
+
+/** The most that a binary property holds. As text it would hold half as much. */
+const partBytes = 64 * 1024;
+
+/** An entity may hold four times this, but a page of such entities would be slow to list. */
+const mostInlineBytes = 4 * partBytes;
+
+/** A row's version tells whether it has a blob, so that replacing it takes no further read. */
+type Version = [etag: string, blob: string | null];
+
+/**
+ * The store in Azure: one Table Storage table with a partition for each of Millwright's tables, and blobs
+ * for large values. A blob is written before the entity that names it, so the entity alone decides a race.
+ */
+export class AzureStore implements Store {
+  readonly #entities: Entities;
+  readonly #overflow: Overflow;
+
+  constructor(account: StorageAccount) {
+    this.#entities = new Entities(account);
+    this.#overflow = new Overflow(account);
+  }
+
+  async get(table: string, key: string): Promise<Row | undefined> {
+    return this.#rowOf(await this.#entities.get(addressOf(table, key)));
+  }
+
+  async put(table: string, key: string, value: string, version: string | undefined): Promise<boolean> {
+    const [etag, replacedBlob] = version === undefined ? [] : (JSON.parse(version) as Version);
+    const bytes = Buffer.from(value);
+    const isLarge = bytes.length > mostInlineBytes;
+    const entity: Entity = {
+      ...addressOf(table, key),
+      key,
+      write: randomUUID(),
+      ...(isLarge ? {} : partsOf(bytes)),
+    };
+    if (isLarge) await this.#overflow.write(entity, bytes);
+
+    const verdict = await this.#entities.put(entity, etag);
+    if (verdict === "unknown" && (await this.#entities.get(entity))?.write !== entity.write)
+      throw uncertain(table, key);
+
+    const isWritten = verdict !== "refused";
+    const spareBlob = isWritten ? replacedBlob : isLarge && entity.write;
+    if (spareBlob) await this.#discardIfPossible({ ...entity, write: spareBlob });
+    return isWritten;
+  }
+
+  async remove(table: string, key: string, version: string): Promise<boolean> {
+    const [etag, blob] = JSON.parse(version) as Version;
+    const address = addressOf(table, key);
+    const verdict = await this.#entities.remove(address, etag);
+    if (verdict === "refused") return false;
+    if (verdict === "unknown" && (await this.#entities.get(address))) throw uncertain(table, key);
+    if (blob) await this.#discardIfPossible({ ...address, write: blob });
+    return true;
+  }
+
+  async list(table: string, range: Range): Promise<Row[]> {
+    const rows: Row[] = [];
+    let stem: string | undefined;
+    // One more for the row that the range starts after, and one to show that the last stem has ended.
+    for await (const entity of this.#entities.scan(table, boundsOf(range), range.limit + 2)) {
+      // Keys with one stem come in no order, so all of them are read before the list is cut.
+      if (rows.length >= range.limit && stemOf(entity.key) !== stem) break;
+      stem = stemOf(entity.key);
+      const row = isInRange(entity.key, range) ? await this.#rowOf(entity) : undefined;
+      if (row) rows.push(row);
+    }
+    return rows.sort((a, b) => compareKeys(a.key, b.key)).slice(0, range.limit);
+  }
+
+  async discardDebris(before: number): Promise<void> {
+    for await (const blob of this.#overflow.writtenBefore(before)) {
+      if ((await this.#entities.get(blob))?.write !== blob.write) await this.#overflow.discard(blob);
+    }
+  }
+
+  async #rowOf(entity: StoredEntity | undefined): Promise<Row | undefined> {
+    if (!entity) return undefined;
+    const { key, etag, write } = entity;
+    const inline = joinParts(entity);
+    const value = inline ?? (await this.#overflow.read(entity));
+    const version: Version = [etag, inline === undefined ? write : null];
+    if (value !== undefined) return { key, value, version: JSON.stringify(version) };
+
+    // A writer has replaced the row, and discarded its blob, between the two reads.
+    const newer = await this.#entities.get(entity);
+    if (newer?.write === write)
+      throw new Error(`The blob that holds ${key} in ${entity.partitionKey} is missing`);
+    return this.#rowOf(newer);
+  }
+
+  /** The write has been decided, and must not be reported as failed. `discardDebris` takes what this leaves. */
+  #discardIfPossible(blob: BlobAddress): Promise<void> {
+    return this.#overflow.discard(blob).catch(() => undefined);
+  }
+}
+
+function addressOf(table: string, key: string): Address {
+  return { partitionKey: table, rowKey: rowKeyOf(key) };
+}
+
+function partsOf(bytes: Buffer): Parts {
+  const parts: Parts = {};
+  for (let index = 0; index * partBytes < bytes.length; index++) {
+    parts[`value${index}`] = bytes.subarray(index * partBytes, (index + 1) * partBytes);
+  }
+  return parts;
+}
+
+function joinParts(entity: Parts): string | undefined {
+  const parts: Uint8Array[] = [];
+  for (let part = entity.value0; part; part = entity[`value${parts.length}`]) parts.push(part);
+  return parts.length > 0 ? Buffer.concat(parts).toString() : undefined;
+}
+
+/** Answering false would have the caller make its change a second time. */
+function uncertain(table: string, key: string): Error {
+  return new Error(`A reply was lost, so it is not known whether ${key} in ${table} was written`);
+}
