@@ -1,4 +1,4 @@
-/** What each part of `src/` may import, beside itself, `protocol` and `time`. */
+/** What each part of `src/` may import, beside itself, `protocol`, `telemetry` and `time`. */
 const mayImport = {
   app: ["intake", "azure", "fleet", "engine", "store", "manifests"],
   intake: ["engine", "store", "manifests"],
@@ -12,6 +12,7 @@ const mayImport = {
   local: [],
   simulator: [],
   protocol: [],
+  telemetry: [],
   time: [],
 };
 
@@ -19,7 +20,10 @@ const directionRules = Object.entries(mayImport).map(([part, others]) => ({
   name: `${part}-imports-one-way`,
   severity: "error",
   from: { path: `^src/${part}/` },
-  to: { path: "^(src|functions)/", pathNot: `^src/(${[part, "protocol", "time", ...others].join("|")})[/.]` },
+  to: {
+    path: "^(src|functions)/",
+    pathNot: `^src/(${[part, "protocol", "telemetry", "time", ...others].join("|")})[/.]`,
+  },
 }));
 
 module.exports = {

@@ -1,3 +1,4 @@
+import { app as functions } from "@azure/functions";
 import { getClient } from "durable-functions";
 import { createApp } from "../src/app/app.js";
 import { openPorts } from "../src/app/ports.js";
@@ -5,4 +6,12 @@ import { readSettings } from "../src/app/settings.js";
 import { registerFunctions } from "./register.js";
 
 const settings = readSettings(process.env);
-registerFunctions(createApp(settings, await openPorts(settings)), getClient);
+const ports = await openPorts(settings);
+registerFunctions(createApp(settings, ports), getClient);
+
+const { telemetry } = ports;
+if (telemetry) {
+  // Tells the host that the app exports its own log records, which would otherwise arrive twice.
+  functions.setup({ capabilities: { WorkerOpenTelemetryEnabled: true } });
+  functions.hook.appTerminate(() => telemetry.flush());
+}

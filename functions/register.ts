@@ -13,6 +13,7 @@ export function registerFunctions(app: App, durableOf: (context: InvocationConte
   const invocation = (context: InvocationContext): Invocation => ({
     durable: durableOf(context),
     log: context,
+    traceparent: context.traceContext?.traceParent,
   });
 
   df.app.orchestration(app.orchestrator.name, app.orchestrator.handler);

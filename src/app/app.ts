@@ -1,18 +1,18 @@
 import type { HttpRequest, HttpResponseInit } from "@azure/functions";
 import { ArmClients } from "../azure/arm/arm.js";
+import { observed } from "../azure/arm/observed.js";
 import { Claims } from "../engine/claims.js";
-import type { Engine, Log } from "../engine/engine.js";
+import type { Engine } from "../engine/engine.js";
 import { Installation } from "../engine/installation.js";
 import { Links } from "../engine/links.js";
 import { Loops, type Durable } from "../engine/loops.js";
+import { telemetryObserver } from "../engine/observer.js";
 import {
   crashActivity,
   orchestratorName,
   planActivity,
   reconcile,
   signalActivity,
-  type Crash,
-  type LoopKey,
   type StepCall,
 } from "../engine/orchestrator.js";
 import { planTurn } from "../engine/plan.js";
@@ -27,6 +27,8 @@ import { problem, refusalOf } from "../intake/http.js";
 import { handleMessage, type QueueMessage } from "../intake/queue.js";
 import { routes, type Route } from "../intake/routes.js";
 import { cloudEventContentType, rejectedQueue, statusTopic, type StatusEvent } from "../protocol/events.js";
+import { createLog, type HostLog } from "../telemetry/log.js";
+import { Telemetry } from "../telemetry/telemetry.js";
 import { createKinds } from "./kinds.js";
 import type { Ports } from "./ports.js";
 import type { Settings } from "./settings.js";
@@ -36,13 +38,20 @@ export type { Durable, QueueMessage };
 /** What the host gives each invocation. */
 export interface Invocation {
   durable: Durable;
-  log: Log & { error(error: unknown): void };
+  log: HostLog;
+  /** The W3C header of the trace that the host has begun for it. */
+  traceparent?: string;
+}
+
+interface Activity {
+  name: string;
+  run(input: unknown, invocation: Invocation): Promise<unknown>;
 }
 
 /** The handlers of all Millwright's functions. */
 export interface App {
   orchestrator: { name: string; handler: typeof reconcile };
-  activities: { name: string; run(input: unknown, invocation: Invocation): Promise<unknown> }[];
+  activities: Activity[];
   routes: (Omit<Route, "handle"> & {
     handle(request: HttpRequest, invocation: Invocation): Promise<HttpResponseInit>;
   })[];
@@ -50,16 +59,19 @@ export interface App {
   sweep(invocation: Invocation): Promise<void>;
 }
 
+/** A store's write takes seconds at most, so what is older than this is not part of one. */
+const debrisAfterMs = 60 * 60 * 1000;
+
 export function createApp({ secretKey, speed }: Pick<Settings, "secretKey" | "speed">, ports: Ports): App {
   const { clock, store, send } = ports;
+  const telemetry = new Telemetry(ports.telemetry);
+  const azure = { ...ports.azure, httpClient: observed(ports.azure.httpClient, telemetry) };
   const kinds = createKinds({
-    clients: new ArmClients(ports.azure, clock),
+    clients: new ArmClients(azure, clock),
     claims: new Claims(store),
     installation: new Installation(store),
   });
   const schemas = kinds.map(({ schema }) => schema);
-  const records = new Records(store, clock);
-  const links = new Links(store, records);
   const vault = new Vault(store, clock, secretKey);
   const handledEvents = new HandledEvents(store, clock);
 
@@ -79,47 +91,53 @@ export function createApp({ secretKey, speed }: Pick<Settings, "secretKey" | "sp
       applicationProperties: { ...envelope?.applicationProperties, reason },
     });
 
-  const engineFor = ({ durable, log }: Invocation): Engine => {
-    return { kinds, records, links, vault, clock, speed, publish, log, loops: new Loops(durable) };
+  /** Runs a handler with an engine of its own, which logs and traces to that invocation. */
+  const invoke = <Result>(invocation: Invocation, handler: (intake: Intake) => Result): Result => {
+    const log = createLog(invocation.log, telemetry);
+    const records = new Records(store, clock, telemetryObserver(telemetry, log));
+    const links = new Links(store, records);
+    const loops = new Loops(invocation.durable);
+    const engine = { kinds, records, links, vault, loops, clock, speed, publish, log, telemetry };
+    return telemetry.withinTrace(invocation.traceparent, () => handler({ engine, schemas, handledEvents }));
   };
-  const intakeFor = (invocation: Invocation): Intake => ({
-    engine: engineFor(invocation),
-    schemas,
-    handledEvents,
+  const activity = (name: string, run: (engine: Engine, input: never) => Promise<unknown>): Activity => ({
+    name,
+    run: (input, invocation) => invoke(invocation, ({ engine }) => run(engine, input as never)),
   });
-
-  const serviceActivities: App["activities"] = kinds.flatMap((kind) =>
-    kind.services.map((service) => ({
-      name: activityName(kind, service),
-      run: (call, invocation) => runStep(engineFor(invocation), service, call as StepCall),
-    })),
-  );
 
   return {
     orchestrator: { name: orchestratorName, handler: reconcile },
     activities: [
-      { name: planActivity, run: (key, invocation) => planTurn(engineFor(invocation), key as LoopKey) },
-      { name: crashActivity, run: (crash, invocation) => recordCrash(engineFor(invocation), crash as Crash) },
+      activity(planActivity, planTurn),
+      activity(crashActivity, recordCrash),
       // It has only to appear in the history; the orchestrator says why.
-      { name: signalActivity, run: () => Promise.resolve({}) },
-      ...serviceActivities,
+      activity(signalActivity, () => Promise.resolve({})),
+      ...kinds.flatMap((kind) =>
+        kind.services.map((service) =>
+          activity(activityName(kind, service), (engine, call: StepCall) => runStep(engine, service, call)),
+        ),
+      ),
     ],
     routes: routes.map((route) => ({
       ...route,
       handle: (request, invocation) =>
-        route
-          .handle(intakeFor(invocation), request)
-          .catch((error: unknown) => refusalOf(error) ?? fault(error, invocation)),
+        invoke(invocation, (intake) =>
+          route.handle(intake, request).catch((error: unknown) => refusalOf(error) ?? fault(error, intake)),
+        ),
     })),
-    handleMessage: (message, invocation) => handleMessage(intakeFor(invocation), message, reject),
-    async sweep(invocation) {
-      await handledEvents.forgetExpired();
-      await sweep(engineFor(invocation));
-    },
+    handleMessage: (message, invocation) =>
+      invoke(invocation, (intake) => handleMessage(intake, message, reject)),
+    sweep: (invocation) =>
+      invoke(invocation, async ({ engine }) => {
+        await handledEvents.forgetExpired();
+        // The alerts rest on what the sweep reports, and an idle instance may be gone before the next export.
+        await sweep(engine).finally(() => telemetry.flush());
+        await store.discardDebris?.(clock.now() - debrisAfterMs);
+      }),
   };
 }
 
-function fault(error: unknown, { log }: Invocation): HttpResponseInit {
-  log.error(error);
+function fault(error: unknown, { engine }: Intake): HttpResponseInit {
+  engine.log.error("fault", (error instanceof Error ? error.stack : undefined) ?? String(error));
   return problem(500, "The request may have been carried out in part. Sending it again completes it.");
 }

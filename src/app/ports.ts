@@ -1,8 +1,17 @@
-import { azureAccess, loopbackHttpClient, simulatorAccess, type Access } from "../azure/arm/access.js";
+import type { TokenCredential } from "@azure/core-auth";
+import {
+  azureAccess,
+  loopbackHttpClient,
+  ownCredential,
+  simulatorAccess,
+  type Access,
+} from "../azure/arm/access.js";
 import type { Store } from "../store/store.js";
+import type { Sinks } from "../telemetry/telemetry.js";
 import { systemClock, type Clock } from "../time/clock.js";
 import { serviceBusSender, type Send } from "./service-bus.js";
 import type { Settings } from "./settings.js";
+import { openTelemetry } from "./telemetry.js";
 
 /** All that the app needs of the world outside it. */
 export interface Ports {
@@ -10,24 +19,32 @@ export interface Ports {
   store: Store;
   azure: Access;
   send: Send;
+  /** Without them, the app only writes to its host's log. */
+  telemetry?: Sinks;
 }
 
 /** The real ones, as the settings choose them. None connects to anything until it is used. */
-export async function openPorts({
-  storeFile,
-  simulator,
-  serviceBus,
-  defaultSubscriptionId,
-}: Settings): Promise<Ports> {
-  // On demand, because the driver is native code.
-  const { SqliteStore } = await import("../store/sqlite.js");
+export async function openPorts(settings: Settings): Promise<Ports> {
+  const { simulator, defaultSubscriptionId } = settings;
+  const credential = ownCredential();
   return {
     clock: systemClock,
-    store: new SqliteStore(storeFile),
+    store: await openStore(settings.store, credential),
     azure:
       simulator === undefined
-        ? azureAccess(defaultSubscriptionId)
+        ? azureAccess(credential, defaultSubscriptionId)
         : simulatorAccess(loopbackHttpClient(simulator), defaultSubscriptionId),
-    send: serviceBusSender(serviceBus),
+    send: serviceBusSender(settings.serviceBus, credential),
+    telemetry: await openTelemetry(settings.insights, credential),
   };
+}
+
+/** Each is loaded on demand: SQLite's driver is native code, and is not deployed to Azure. */
+async function openStore(place: Settings["store"], credential: TokenCredential): Promise<Store> {
+  if ("file" in place) {
+    const { SqliteStore } = await import("../store/sqlite.js");
+    return new SqliteStore(place.file);
+  }
+  const { AzureStore } = await import("../store/azure/store.js");
+  return new AzureStore({ ...place, credential });
 }

@@ -1,3 +1,4 @@
+import type { TokenCredential } from "@azure/core-auth";
 import type { ServiceBusClient, ServiceBusSender } from "@azure/service-bus";
 
 export interface OutgoingMessage {
@@ -9,6 +10,9 @@ export interface OutgoingMessage {
   applicationProperties?: Record<string, string>;
 }
 
+/** A namespace's host name means that the app signs in as itself. */
+export type BusAddress = { connectionString: string } | { namespace: string };
+
 /** Sends to a queue or a topic. Resolves once the broker has the message. */
 export type Send = (entity: string, message: OutgoingMessage) => Promise<void>;
 
@@ -16,13 +20,15 @@ export type Send = (entity: string, message: OutgoingMessage) => Promise<void>;
 const retryOptions = { maxRetries: 1, retryDelayInMs: 1000, timeoutInMs: 10_000 };
 
 /** An output binding would send only after the function has returned, too late to learn whether it did. */
-export function serviceBusSender(connectionString: string): Send {
+export function serviceBusSender(address: BusAddress, credential: TokenCredential): Send {
   let client: Promise<ServiceBusClient> | undefined;
   const senders = new Map<string, ServiceBusSender>();
 
   return async (entity, message) => {
-    client ??= import("@azure/service-bus").then(
-      (sdk) => new sdk.ServiceBusClient(connectionString, { retryOptions }),
+    client ??= import("@azure/service-bus").then((sdk) =>
+      "namespace" in address
+        ? new sdk.ServiceBusClient(address.namespace, credential, { retryOptions })
+        : new sdk.ServiceBusClient(address.connectionString, { retryOptions }),
     );
     const connection = await client;
     const sender = senders.get(entity) ?? connection.createSender(entity);

@@ -1,28 +1,47 @@
 import { z } from "zod";
 import { isLoopbackUrl, settingNames } from "../protocol/settings.js";
+import type { BusAddress } from "./service-bus.js";
 
 export interface Settings {
-  /** The SQLite file that holds the records. */
-  storeFile: string;
+  /** Where the records are: in a SQLite file, or in a storage account. */
+  store: { file: string } | { connectionString: string } | { tableService: string; blobService: string };
   /** 32 bytes, from which the keys that protect secrets are derived. */
   secretKey: Uint8Array;
-  /** The connection string of the namespace that has the queues and the topic. */
-  serviceBus: string;
+  /** The namespace that has the queues and the topic. */
+  serviceBus: BusAddress;
+  /** The connection string of Application Insights. */
+  insights?: string;
   /** A simulator's address, which then takes the place of Azure. */
   simulator?: string;
   speed: number;
   defaultSubscriptionId?: string;
 }
 
-const required = z.string("is required");
+const optional = z.string().optional();
+
+/** The app's token is sent there. */
+const serviceUrl = z.url({ protocol: /^https$/, error: "must be an HTTPS URL" }).optional();
 
 const environment = z
   .object({
-    [settingNames.storeFile]: required,
-    [settingNames.secretKey]: required
+    [settingNames.storeFile]: optional,
+    [settingNames.storage]: optional,
+    [settingNames.tableService]: serviceUrl,
+    [settingNames.blobService]: serviceUrl,
+    [settingNames.secretKey]: z
+      .string("is required")
+      .refine((key) => !key.startsWith("@Microsoft.KeyVault"), {
+        error: "is a Key Vault reference that Azure could not resolve",
+        abort: true,
+      })
       .transform((key) => Buffer.from(key, "base64"))
       .refine((key) => key.length === 32, "must be 32 bytes in base64"),
-    [settingNames.serviceBus]: required,
+    [settingNames.serviceBus]: optional,
+    [settingNames.serviceBusNamespace]: z.hostname("must be a host name").optional(),
+    [settingNames.insights]: z
+      .string()
+      .regex(/(^|;)InstrumentationKey=[-0-9a-f]{36}(;|$)/i, "must be a connection string")
+      .optional(),
     [settingNames.simulator]: z
       .string()
       .refine(isLoopbackUrl, "must be an HTTP URL on a loopback address")
@@ -35,21 +54,53 @@ const environment = z
     error: "is only for a simulator: Azure must be polled at the pace that it asks for",
   });
 
+type Values = z.output<typeof environment>;
+
+/** Exactly one of each list must be set. */
+const alternatives = [
+  [settingNames.storeFile, settingNames.storage, settingNames.tableService],
+  [settingNames.serviceBus, settingNames.serviceBusNamespace],
+];
+
 /** Reads the app's settings, and names every one that is wrong. An empty setting counts as absent. */
 export function readSettings(variables: Record<string, string | undefined>): Settings {
-  const { data, error } = environment.safeParse(
-    Object.fromEntries(Object.entries(variables).filter(([, value]) => value)),
-  );
-  if (error) {
-    const faults = error.issues.map(({ path, message }) => `${path.join(".")} ${message}`);
-    throw new Error(`Millwright's settings are wrong: ${faults.join("; ")}`);
-  }
+  const given = Object.fromEntries(Object.entries(variables).filter(([, value]) => value));
+  const { data, error } = environment.safeParse(given);
+  const faults = [
+    ...combinationFaults((name) => name in given),
+    ...(error?.issues ?? []).map(({ path, message }) => `${path.join(".")} ${message}`),
+  ];
+  if (!data || faults.length > 0) throw new Error(`Millwright's settings are wrong: ${faults.join("; ")}`);
+
   return {
-    storeFile: data[settingNames.storeFile],
+    store: storeOf(data),
     secretKey: data[settingNames.secretKey],
-    serviceBus: data[settingNames.serviceBus],
+    serviceBus: serviceBusOf(data),
+    insights: data[settingNames.insights],
     simulator: data[settingNames.simulator],
     speed: data[settingNames.speed],
     defaultSubscriptionId: data[settingNames.defaultSubscriptionId],
   };
+}
+
+function* combinationFaults(isSet: (name: string) => boolean): Iterable<string> {
+  for (const names of alternatives) {
+    const set = names.filter(isSet);
+    if (set.length === 0) yield `${names.join(" or ")} is required`;
+    if (set.length > 1) yield `${set.join(" and ")} exclude each other`;
+  }
+  if (isSet(settingNames.tableService) !== isSet(settingNames.blobService))
+    yield `${settingNames.tableService} and ${settingNames.blobService} go together`;
+}
+
+function storeOf(values: Values): Settings["store"] {
+  const { [settingNames.tableService]: tableService, [settingNames.blobService]: blobService } = values;
+  if (tableService && blobService) return { tableService, blobService };
+  const connectionString = values[settingNames.storage];
+  return connectionString ? { connectionString } : { file: values[settingNames.storeFile] ?? "" };
+}
+
+function serviceBusOf(values: Values): BusAddress {
+  const namespace = values[settingNames.serviceBusNamespace];
+  return namespace ? { namespace } : { connectionString: values[settingNames.serviceBus] ?? "" };
 }

@@ -73,6 +73,12 @@ export async function startServer({
     settings: ({ serviceBus }) => ({
       [settingNames.storeFile]: resolve(data, "store.db"),
       [settingNames.secretKey]: secretKey,
+      // The shell may hold another installation's settings. Only --azure may reach a real cloud, even with telemetry.
+      [settingNames.storage]: "",
+      [settingNames.tableService]: "",
+      [settingNames.blobService]: "",
+      [settingNames.serviceBusNamespace]: "",
+      ...(azure ? {} : { [settingNames.insights]: "" }),
       [settingNames.serviceBus]: serviceBus,
       [settingNames.simulator]: cloud ?? "",
       [settingNames.speed]: String(speed),

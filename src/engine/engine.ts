@@ -1,6 +1,8 @@
 import type { Manifest } from "../manifests/index.js";
 import type { StatusEvent } from "../protocol/events.js";
 import type { ObjectRef } from "../protocol/objects.js";
+import type { Log } from "../telemetry/log.js";
+import type { Telemetry } from "../telemetry/telemetry.js";
 import type { Clock } from "../time/clock.js";
 import type { Kind, Subject } from "./kind.js";
 import type { Links } from "./links.js";
@@ -8,11 +10,6 @@ import type { Loops } from "./loops.js";
 import type { LiveRecord } from "./record.js";
 import type { Records } from "./records.js";
 import type { Vault } from "./vault.js";
-
-export interface Log {
-  info(message: string): void;
-  warn(message: string): void;
-}
 
 /** The parts that the engine works with during one invocation. */
 export interface Engine {
@@ -25,6 +22,7 @@ export interface Engine {
   /** Divides every wait on the cloud, to keep pace with a simulator that runs faster than life. */
   readonly speed: number;
   readonly log: Log;
+  readonly telemetry: Telemetry;
   /** Resolves once the broker has the event. */
   publish(event: StatusEvent): Promise<void>;
 }

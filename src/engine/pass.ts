@@ -77,5 +77,6 @@ export function finishPass(engine: Engine, record: LiveRecord, pass: Pass): void
   pass.end = { state: "ready" };
   if (!record.live.ready) pass.since = engine.clock.now();
   record.live.ready = true;
+  record.live.firstReadyAt ??= engine.clock.now();
   recordTransition(engine, record, "ready", `Generation ${record.live.generation} is in effect`);
 }

@@ -4,6 +4,7 @@ import { deletingTurn } from "./deletion.js";
 import { kindOf, subjectFor, type Engine } from "./engine.js";
 import { pauseCause, RelativesReader } from "./family.js";
 import type { Preparation } from "./kind.js";
+import { about } from "./observer.js";
 import type { LoopKey, Turn } from "./orchestrator.js";
 import { deliverOutbox, recordNews, recordTransition } from "./outbox.js";
 import { currentPass, dropUnfinishedReports, failPass, finishPass } from "./pass.js";
@@ -32,7 +33,8 @@ export async function planTurn(engine: Engine, key: LoopKey): Promise<Turn> {
       await deliverOutbox(engine, record);
     } catch (error) {
       // The work goes on while the broker is down. The next turn or the sweep delivers what is left.
-      engine.log.warn(`The news of ${subjectOf(key.ref)} will be sent later: ${String(error)}`);
+      const message = `The news of ${subjectOf(key.ref)} will be sent later: ${String(error)}`;
+      engine.log.warn("outbox.delayed", message, about(key));
     }
     return turn;
   }

@@ -53,6 +53,7 @@ export interface LiveObject extends Declaration {
 
   observedGeneration: number;
   ready: boolean;
+  firstReadyAt?: number;
   /** The kind's own data. Undefined until the object has been prepared. */
   memory?: unknown;
   watches: ObjectRef[];
@@ -80,6 +81,8 @@ export interface Pass {
   inputs: string;
   /** The steps that are done; see `checkpointOf`. */
   checkpoints: string[];
+  /** When the last of them was done, and so when the current step began. */
+  checkpointedAt?: number;
   /** Failed attempts at the current step. */
   setbacks: number;
   /** The current step asked not to be run again before this. */

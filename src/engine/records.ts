@@ -12,6 +12,9 @@ export const retentionMs = 7 * 24 * 60 * 60 * 1000;
 /** A create takes about twenty entries, and the whole record is rewritten at every step. */
 const historyLimit = 100;
 
+/** Is shown a record before an edit, and answers with what to call once that edit is stored. */
+export type Observer = (record: ObjectRecord) => () => void;
+
 /** The records of all objects. */
 export class Records {
   readonly #table: Table<ObjectRecord>;
@@ -19,6 +22,7 @@ export class Records {
   constructor(
     store: Store,
     private readonly clock: Clock,
+    private readonly observe: Observer,
   ) {
     this.#table = new Table(store, "objects");
   }
@@ -28,13 +32,14 @@ export class Records {
   }
 
   /** As `Table.update`. A name with no record gets a blank one, which is stored only if it is edited. */
-  update<Result>(
+  async update<Result>(
     ref: ObjectRef,
     change: (record: ObjectRecord) => Result | Promise<Result>,
   ): Promise<Result> {
-    return this.#table.update(subjectOf(ref), async (slot) => {
+    const { result, onStored } = await this.#table.update(subjectOf(ref), async (slot) => {
       const record = slot.value ?? blankRecord(ref);
       const before = record.live ? undefined : JSON.stringify(record);
+      const onStored = this.observe(record);
       const result = await change(record);
       if (record.live) {
         delete record.expiresAt;
@@ -42,8 +47,10 @@ export class Records {
       } else if (JSON.stringify(record) !== before) {
         slot.value = { ...record, expiresAt: this.clock.now() + retentionMs };
       }
-      return result;
+      return { result, onStored };
     });
+    onStored();
+    return result;
   }
 
   /** In the order of `Kind/namespace/name`. */

@@ -1,9 +1,9 @@
 import { shorten } from "../manifests/index.js";
-import { subjectOf } from "../protocol/objects.js";
 import { backoffSeconds, soon } from "./backoff.js";
 import { after, kindOf, subjectFor, type Engine } from "./engine.js";
 import type { Failure, Kind, Outcome, Service } from "./kind.js";
 import { Interrupted, Ledger, mayProceed } from "./ledger.js";
+import { about } from "./observer.js";
 import type { Crash, StepCall, StepResult } from "./orchestrator.js";
 import { failPass, report, showProblem } from "./pass.js";
 import { isLive, openPass, type LiveRecord, type Pass } from "./record.js";
@@ -20,7 +20,17 @@ const patienceSeconds = 500;
 const stopped: StepResult = { state: "stopped" };
 
 /** The body of every service's activity: runs the service if the record still asks for it, and stores the outcome. */
-export async function runStep(engine: Engine, service: Service, call: StepCall): Promise<StepResult> {
+export function runStep(engine: Engine, service: Service, call: StepCall): Promise<StepResult> {
+  const { uid, step } = call;
+  const fields = { ...about(call), uid, service: step.service, action: step.action };
+  return engine.telemetry.span(`${step.action} ${step.service}`, fields, async () => {
+    const result = await runIfWanted(engine, service, call);
+    engine.telemetry.annotate({ outcome: result.state });
+    return result;
+  });
+}
+
+async function runIfWanted(engine: Engine, service: Service, call: StepCall): Promise<StepResult> {
   const record = await engine.records.get(call.ref);
   if (!isLive(record, call.uid)) return stopped;
 
@@ -99,7 +109,7 @@ function storeOutcome(
       case "done":
       case "skipped":
         pass.checkpoints.push(checkpoint);
-        Object.assign(pass, { setbacks: 0, notBefore: undefined, problem: undefined });
+        Object.assign(pass, { checkpointedAt: now, setbacks: 0, notBefore: undefined, problem: undefined });
         report(live, service, { state: outcome.state, deleting }, now);
         live.dueAt = now;
         return { state: "done" };
@@ -135,7 +145,6 @@ function storeFailure(
   const retry = failure.retry ?? (record.live.deletion && soon);
   if (!retry) {
     failPass(engine, record, pass, failure, service);
-    engine.log.warn(`${subjectOf(record.ref)}: ${pass.problem?.message ?? ""}`);
     return;
   }
 
@@ -146,7 +155,6 @@ function storeFailure(
   if (pass.problem) pass.problem.retryAt = new Date(pass.notBefore).toISOString();
   if (isRepeat) return;
   addHistory(record, engine.clock.now(), { action: "Retrying", service, resource, message });
-  engine.log.warn(`${subjectOf(record.ref)}: ${message}`);
 }
 
 /** A cloud's words, fit to be stored and shown. */

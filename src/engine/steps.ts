@@ -10,6 +10,11 @@ export function checkpointOf(action: Step["action"], service: string): string {
   return `${action}:${service}`;
 }
 
+export function stepOf(checkpoint: string): { action: string; service: string } {
+  const [action = "", service = ""] = checkpoint.split(":");
+  return { action, service };
+}
+
 /**
  * What is left of a pass. A delete is every service in reverse. Any other pass is every service in
  * order and then, in reverse, the deletes of what an edit has left unwanted.

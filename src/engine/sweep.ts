@@ -1,7 +1,9 @@
 import { subjectOf } from "../protocol/objects.js";
+import { Census } from "./census.js";
 import type { Engine } from "./engine.js";
 import { instanceIdOf } from "./loops.js";
 import { Objects } from "./objects.js";
+import { about } from "./observer.js";
 import { deliverOutbox } from "./outbox.js";
 import { isLive, type LiveRecord, type ObjectRecord } from "./record.js";
 
@@ -15,6 +17,7 @@ export async function sweep(engine: Engine): Promise<void> {
   const finished = new Set(await loops.finishedIds());
   const running = await loops.runningIds();
   const liveUids = new Set<string>();
+  const census = new Census(engine);
   const errors: unknown[] = [];
 
   for await (const record of records.scan()) {
@@ -23,13 +26,16 @@ export async function sweep(engine: Engine): Promise<void> {
       finished.delete(instanceIdOf({ ref: record.ref, uid: record.live.uid }));
     }
     try {
+      if (isLive(record)) census.add(record);
       await sweepRecord(engine, record, running);
     } catch (error) {
-      log.warn(`The sweep could not attend to ${subjectOf(record.ref)}: ${String(error)}`);
+      const message = `The sweep could not attend to ${subjectOf(record.ref)}: ${String(error)}`;
+      log.warn("sweep.skipped", message, about(record));
       errors.push(error);
     }
   }
 
+  census.report();
   for (const instanceId of finished) await loops.purge(instanceId);
   await engine.links.prune(liveUids);
   await engine.vault.discardStrays((ref) => records.get(ref));
@@ -53,8 +59,9 @@ async function reviveLoop(engine: Engine, record: LiveRecord, running: ReadonlyS
   const isOverdue = live.dueAt + overdueAfterMs < engine.clock.now();
   if (!isLost && !isOverdue) return;
 
+  const loop = `The loop of ${subjectOf(ref)}`;
   const dueAt = new Date(live.dueAt).toISOString();
-  if (isLost) engine.log.info(`Starting the loop of ${subjectOf(ref)}, which was not running`);
-  else engine.log.warn(`The loop of ${subjectOf(ref)} has been due since ${dueAt}; signalling it`);
+  if (isLost) engine.log.info("loop.restarted", `${loop} was not running; starting it`, about(record));
+  else engine.log.warn("loop.overdue", `${loop} has been due since ${dueAt}; signalling it`, about(record));
   await new Objects(engine).wake(record);
 }

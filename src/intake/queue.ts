@@ -32,6 +32,7 @@ const overtakingMs = 2000;
 export async function handleMessage(intake: Intake, message: QueueMessage, reject: Reject): Promise<void> {
   const { engine } = intake;
   const { body, stamp } = message;
+  const messageId = message.envelope?.messageId;
   let event: CloudEvent | undefined;
   try {
     const text = messageText(body);
@@ -44,9 +45,13 @@ export async function handleMessage(intake: Intake, message: QueueMessage, rejec
       await new Promise<void>((resolve) => engine.clock.at(engine.clock.now() + overtakingMs, resolve));
       return handle();
     });
-    for (const warning of warnings) engine.log.warn(warning);
+    for (const warning of warnings) engine.log.warn("warning", warning, { messageId });
   } catch (error) {
-    if (!(error instanceof InvalidInput)) throw error;
+    if (!(error instanceof InvalidInput)) {
+      const reason = `Message ${stamp.sequence} is left for another delivery: ${String(error)}`;
+      engine.log.warn("redelivery", reason, { messageId });
+      throw error;
+    }
     const reason = shorten(error.message, longestReason);
     await reject(message, reason);
     await announceRejection(intake, message, event, reason);
@@ -66,7 +71,10 @@ async function announceRejection(
   reason: string,
 ): Promise<void> {
   const subject = event?.subject(schemas);
-  engine.log.warn(`Rejected message ${stamp.sequence}: ${reason}`);
+  engine.log.warn("rejected", `Rejected message ${stamp.sequence}: ${reason}`, {
+    object: subject && subjectOf(subject),
+    messageId: envelope?.messageId,
+  });
   await engine.publish({
     specversion: "1.0",
     id: `rejected-${stamp.at}-${stamp.sequence}`,

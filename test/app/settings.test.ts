@@ -10,7 +10,7 @@ const valid = {
 test("every setting that is missing or wrong is named at once, and none is quoted", () => {
   expect(() => readSettings({ MILLWRIGHT_SECRET_KEY: "too-short" })).toThrow(
     new Error(
-      "Millwright's settings are wrong: MILLWRIGHT_STORE_FILE is required; MILLWRIGHT_SECRET_KEY must be 32 bytes in base64; MILLWRIGHT_SERVICE_BUS is required",
+      "Millwright's settings are wrong: MILLWRIGHT_STORE_FILE or MILLWRIGHT_STORAGE or MILLWRIGHT_STORAGE__tableServiceUri is required; MILLWRIGHT_SERVICE_BUS or MILLWRIGHT_SERVICE_BUS__fullyQualifiedNamespace is required; MILLWRIGHT_SECRET_KEY must be 32 bytes in base64",
     ),
   );
 });
@@ -29,4 +29,32 @@ test("a speed needs a simulator, and an empty setting is none", () => {
   expect(
     readSettings({ ...valid, MILLWRIGHT_SPEED: "10", MILLWRIGHT_SIMULATOR: "http://[::1]:7072" }).speed,
   ).toBe(10);
+});
+
+const inAzure = {
+  MILLWRIGHT_STORAGE__tableServiceUri: "https://account.table.invalid/",
+  MILLWRIGHT_STORAGE__blobServiceUri: "https://account.blob.invalid/",
+  MILLWRIGHT_SECRET_KEY: valid.MILLWRIGHT_SECRET_KEY,
+  MILLWRIGHT_SERVICE_BUS__fullyQualifiedNamespace: "bus.invalid",
+};
+
+test("storage and Service Bus can be named without any key", () => {
+  expect(readSettings(inAzure)).toMatchObject({
+    store: { tableService: "https://account.table.invalid/", blobService: "https://account.blob.invalid/" },
+    serviceBus: { namespace: "bus.invalid" },
+  });
+});
+
+test.each([
+  [
+    { MILLWRIGHT_STORE_FILE: "store.db" },
+    "MILLWRIGHT_STORE_FILE and MILLWRIGHT_STORAGE__tableServiceUri exclude",
+  ],
+  [{ MILLWRIGHT_STORAGE__blobServiceUri: "" }, "MILLWRIGHT_STORAGE__blobServiceUri go together"],
+  [{ MILLWRIGHT_STORAGE__blobServiceUri: "http://account.invalid" }, "blobServiceUri must be an HTTPS URL"],
+  [{ MILLWRIGHT_SERVICE_BUS__fullyQualifiedNamespace: "sb://bus.invalid/" }, "must be a host name"],
+  [{ MILLWRIGHT_SECRET_KEY: "@Microsoft.KeyVault(SecretUri=https://v.invalid/k)" }, "could not resolve"],
+  [{ APPLICATIONINSIGHTS_CONNECTION_STRING: "a key" }, "must be a connection string"],
+])("%o is refused", (change, fault) => {
+  expect(() => readSettings({ ...inAzure, ...change })).toThrow(fault);
 });

@@ -32,13 +32,15 @@ export class World {
   dropsSignals = false;
   host;
   #app;
+  #telemetry;
   #sleepers = 0;
   #secretKey = randomBytes(32);
   #hostFile = ":memory:";
 
   /** `durable` keeps the host's state in a file, which `restart` needs. */
-  static async create({ durable = false } = {}) {
+  static async create({ durable = false, telemetry = undefined } = {}) {
     const world = new World();
+    world.#telemetry = telemetry;
     if (durable) {
       const folder = mkdtempSync(join(tmpdir(), "millwright-world-"));
       onTestFinished(() => rmSync(folder, { recursive: true }));
@@ -59,6 +61,7 @@ export class World {
       store: this.store,
       azure: simulatorAccess(this.cloud, undefined),
       send,
+      telemetry: this.#telemetry,
     };
     const app = createApp({ secretKey: this.#secretKey, speed: 1 }, ports);
     for (const activity of app.activities) {

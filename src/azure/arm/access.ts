@@ -26,23 +26,28 @@ const endpoints = {
   AzureChinaCloud: "https://management.chinacloudapi.cn",
 };
 
+/** The identity that the app runs as. Nothing is looked for until a token is needed. */
+export function ownCredential(): TokenCredential {
+  let credential: Promise<TokenCredential> | undefined;
+  return {
+    async getToken(scopes, options) {
+      credential ??= import("@azure/identity").then(
+        ({ DefaultAzureCredential }) => new DefaultAzureCredential(),
+      );
+      return (await credential).getToken(scopes, options);
+    },
+  };
+}
+
 /** Real Azure, with the identity that the app runs as. */
-export function azureAccess(defaultSubscriptionId: string | undefined): Access {
-  let ownIdentity: Promise<TokenCredential> | undefined;
+export function azureAccess(credential: TokenCredential, defaultSubscriptionId: string | undefined): Access {
   return {
     defaultSubscriptionId,
     // Falling back on the app's own identity would act with rights that the manifest did not ask for.
     objectionTo: ({ identity }) =>
       identity && `This version acts only as the app's own identity, not as ${identity}`,
     endpointOf: ({ environment }) => endpoints[environment],
-    credential: {
-      async getToken(scopes, options) {
-        ownIdentity ??= import("@azure/identity").then(
-          ({ DefaultAzureCredential }) => new DefaultAzureCredential(),
-        );
-        return (await ownIdentity).getToken(scopes, options);
-      },
-    },
+    credential,
     httpClient: createDefaultHttpClient(),
   };
 }

@@ -1,0 +1,47 @@
+import { subjectOf, type Phase } from "../protocol/objects.js";
+import { kindOf, type Engine } from "./engine.js";
+import { about } from "./observer.js";
+import { revisionOf, type LiveRecord } from "./record.js";
+import { statusOf } from "./view.js";
+
+/** A create takes minutes, so an object that is not ready after this long needs a person. */
+const stuckAfterMs = 30 * 60 * 1000;
+
+const phases: Phase[] = ["Pending", "Provisioning", "Ready", "Failed", "Deleting"];
+
+/** Counts the objects in each phase as the sweep passes them, and reports those that are stuck. */
+export class Census {
+  readonly #counts = new Map<string, number>();
+
+  constructor(private readonly engine: Engine) {}
+
+  add(record: LiveRecord): void {
+    const { ref, live } = record;
+    const { phase, paused, message, problem } = statusOf(kindOf(this.engine, ref), live);
+    const key = `${ref.kind} ${phase}`;
+    this.#counts.set(key, (this.#counts.get(key) ?? 0) + 1);
+
+    const unsettledMs = this.engine.clock.now() - unsettledSince(record);
+    if (phase === "Ready" || paused || unsettledMs < stuckAfterMs) return;
+    const summary = `${subjectOf(ref)} has been ${phase} for ${Math.floor(unsettledMs / 60_000)} minutes`;
+    const fields = { ...about(record), phase, service: problem?.service, problem: problem?.code };
+    this.engine.log.warn("stuck", message === undefined ? summary : `${summary}: ${message}`, fields);
+  }
+
+  /** Zeros too: they tell an empty phase from a sweep that did not run. */
+  report(): void {
+    for (const { kind } of this.engine.kinds.map(({ schema }) => schema)) {
+      for (const phase of phases) {
+        this.engine.telemetry.measure("objects", this.#counts.get(`${kind} ${phase}`) ?? 0, { kind, phase });
+      }
+    }
+  }
+}
+
+/** When the object was last set going, or last failed. */
+function unsettledSince({ live, history }: LiveRecord): number {
+  const hasCurrentPass = live.pass?.revision === revisionOf(live);
+  const entry = history.findLast(({ action }) => !hasCurrentPass || action === "Resumed");
+  const passTime = hasCurrentPass ? live.pass?.since : undefined;
+  return Math.max(passTime ?? live.created.at, entry ? Date.parse(entry.at) : 0);
+}

@@ -1,0 +1,63 @@
+/* What the app emits. The workbook, the alerts and users' own queries depend on these names. */
+
+/** The attributes of spans, metrics and log records. Each is sent as `millwright.NAME`. */
+export interface Fields {
+  /** `Kind/namespace/name`. Never on a metric, where it would make a series of every object. */
+  object?: string;
+  kind?: string;
+  uid?: string;
+  generation?: number;
+  phase?: string;
+  service?: string;
+  action?: string;
+  outcome?: string;
+  resource?: string;
+  /** The stable code of `status.problem`, and the cloud's own. */
+  problem?: string;
+  cloudCode?: string;
+  requestId?: string;
+  correlationId?: string;
+  messageId?: string;
+  method?: string;
+  /** An HTTP status, or `none` for a call that was not answered. */
+  status?: string;
+  subscription?: string;
+}
+
+/** What a log record tells of. It is sent as `millwright.event`. */
+export type LogEvent =
+  | "history"
+  | "problem"
+  | "stuck"
+  | "warning"
+  | "rejected"
+  | "redelivery"
+  | "fault"
+  | "outbox.delayed"
+  | "loop.restarted"
+  | "loop.overdue"
+  | "sweep.skipped";
+
+/** Each is sent as `millwright.NAME`. */
+export const metrics = {
+  objects: { type: "gauge", unit: "{object}", description: "Objects in each phase, at the last sweep" },
+  time_to_ready: {
+    type: "histogram",
+    unit: "s",
+    description: "From an object's first apply until it is ready",
+  },
+  "service.duration": { type: "histogram", unit: "s", description: "A service's time, its waits included" },
+  "service.failures": {
+    type: "counter",
+    unit: "{failure}",
+    description: "Runs of a service that met a problem",
+  },
+  "arm.requests": { type: "counter", unit: "{request}", description: "Calls to Azure Resource Manager" },
+  "arm.throttled": { type: "counter", unit: "{request}", description: "Those answered with 429" },
+} as const;
+
+export type Metric = keyof typeof metrics;
+
+export function qualified(name: string): string {
+  return `millwright.${name}`;
+}
