@@ -30,6 +30,16 @@ const overtakingMs = 2000;
 
 /** Resolving completes the message. Throwing leaves it for another delivery, and at last the dead-letter queue. */
 export async function handleMessage(intake: Intake, message: QueueMessage, reject: Reject): Promise<void> {
+  try {
+    await carryOutOrReject(intake, message, reject);
+  } catch (error) {
+    const reason = `Message ${message.stamp.sequence} is left for another delivery: ${String(error)}`;
+    intake.engine.log.warn("redelivery", reason, { messageId: message.envelope?.messageId });
+    throw error;
+  }
+}
+
+async function carryOutOrReject(intake: Intake, message: QueueMessage, reject: Reject): Promise<void> {
   const { engine } = intake;
   const { body, stamp } = message;
   const messageId = message.envelope?.messageId;
@@ -47,11 +57,7 @@ export async function handleMessage(intake: Intake, message: QueueMessage, rejec
     });
     for (const warning of warnings) engine.log.warn("warning", warning, { messageId });
   } catch (error) {
-    if (!(error instanceof InvalidInput)) {
-      const reason = `Message ${stamp.sequence} is left for another delivery: ${String(error)}`;
-      engine.log.warn("redelivery", reason, { messageId });
-      throw error;
-    }
+    if (!(error instanceof InvalidInput)) throw error;
     const reason = shorten(error.message, longestReason);
     await reject(message, reason);
     await announceRejection(intake, message, event, reason);
