@@ -1,0 +1,91 @@
+// What each custom role allows. Azure checks a write against every resource that its body refers to, as well as
+// against the one written: those are the join, deploy and assign actions.
+
+@export()
+var actions = {
+  // These addresses belong to no resource group, so this role is always assigned on the subscription.
+  observer: [
+    'Microsoft.Compute/skus/read'
+    'Microsoft.Compute/locations/operations/read'
+    'Microsoft.Compute/locations/diskOperations/read'
+    'Microsoft.Network/locations/operations/read'
+  ]
+
+  'group-maker': [
+    'Microsoft.Resources/subscriptions/resourceGroups/write'
+    'Microsoft.Resources/subscriptions/resourceGroups/delete'
+    // The app deletes a group only if it is empty, but a listing leaves out what the caller may not read,
+    // and deleting a group takes no right over what is in it. Without this it would delete what it cannot see.
+    '*/read'
+  ]
+
+  'machine-maker': [
+    'Microsoft.Resources/subscriptions/resourceGroups/read'
+    'Microsoft.Resources/tags/write'
+
+    'Microsoft.Compute/virtualMachines/read'
+    'Microsoft.Compute/virtualMachines/write'
+    'Microsoft.Compute/virtualMachines/delete'
+    'Microsoft.Compute/virtualMachines/extensions/read'
+    'Microsoft.Compute/virtualMachines/extensions/write'
+    'Microsoft.Compute/virtualMachines/extensions/delete'
+    'Microsoft.Compute/availabilitySets/read'
+    'Microsoft.Compute/availabilitySets/write'
+    'Microsoft.Compute/availabilitySets/delete'
+    'Microsoft.Compute/disks/read'
+    'Microsoft.Compute/disks/write'
+    'Microsoft.Compute/disks/delete'
+
+    'Microsoft.Network/networkInterfaces/read'
+    'Microsoft.Network/networkInterfaces/write'
+    'Microsoft.Network/networkInterfaces/delete'
+    'Microsoft.Network/networkInterfaces/join/action'
+    'Microsoft.Network/publicIPAddresses/read'
+    'Microsoft.Network/publicIPAddresses/write'
+    'Microsoft.Network/publicIPAddresses/delete'
+    'Microsoft.Network/publicIPAddresses/join/action'
+    'Microsoft.Network/virtualNetworks/read'
+    'Microsoft.Network/virtualNetworks/write'
+    'Microsoft.Network/virtualNetworks/delete'
+    'Microsoft.Network/virtualNetworks/subnets/read'
+    'Microsoft.Network/virtualNetworks/subnets/write'
+    'Microsoft.Network/virtualNetworks/subnets/delete'
+    'Microsoft.Network/virtualNetworks/subnets/join/action'
+    'Microsoft.Network/networkSecurityGroups/read'
+    'Microsoft.Network/networkSecurityGroups/write'
+    'Microsoft.Network/networkSecurityGroups/delete'
+    'Microsoft.Network/networkSecurityGroups/join/action'
+    'Microsoft.Network/loadBalancers/read'
+    'Microsoft.Network/loadBalancers/write'
+    'Microsoft.Network/loadBalancers/delete'
+    'Microsoft.Network/loadBalancers/backendAddressPools/join/action'
+    'Microsoft.Network/loadBalancers/frontendIPConfigurations/join/action'
+    'Microsoft.Network/loadBalancers/inboundNatRules/read'
+    'Microsoft.Network/loadBalancers/inboundNatRules/write'
+    'Microsoft.Network/loadBalancers/inboundNatRules/delete'
+    'Microsoft.Network/loadBalancers/inboundNatRules/join/action'
+
+    // What a manifest may name for its VM. Azure has no action narrower than write for joining a scale set.
+    'Microsoft.Compute/images/read'
+    'Microsoft.Compute/galleries/images/versions/read'
+    'Microsoft.Compute/diskEncryptionSets/read'
+    'Microsoft.Compute/capacityReservationGroups/deploy/action'
+    'Microsoft.Compute/virtualMachineScaleSets/write'
+
+    // What others commonly attach to a subnet. The app writes it back along with its own changes.
+    'Microsoft.Network/routeTables/join/action'
+    'Microsoft.Network/natGateways/join/action'
+  ]
+
+  'network-user': [
+    'Microsoft.Network/virtualNetworks/read'
+    'Microsoft.Network/virtualNetworks/subnets/read'
+    'Microsoft.Network/virtualNetworks/subnets/join/action'
+  ]
+
+  'role-assigner': [
+    'Microsoft.Authorization/roleAssignments/read'
+    'Microsoft.Authorization/roleAssignments/write'
+    'Microsoft.Authorization/roleAssignments/delete'
+  ]
+}

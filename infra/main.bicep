@@ -1,0 +1,197 @@
+metadata description = 'One installation of Millwright: a resource group with the app and all that it needs, and its rights.'
+targetScope = 'subscription'
+
+import { roles, uuid } from 'roles.bicep'
+
+@description('Tells this installation from others in the subscription. Letters, digits and hyphens.')
+@minLength(1)
+@maxLength(32)
+param name string
+
+@description('A region that offers Flex Consumption. Machines may be in any region.')
+param location string
+
+@description('Existing resource groups to which the rights over machines are confined. Empty: the whole subscription.')
+param machineGroups string[] = []
+
+@description('Virtual networks outside machineGroups that the app may read and join, but not change.')
+param existingNetworkIds string[] = []
+
+@description('User-assigned identities that a machine may carry. Whoever can publish can act as each of them.')
+param machineIdentityIds string[] = []
+
+@description('User-assigned identities to attach to the app, for an AzureClusterIdentity to name.')
+param clusterIdentityIds string[] = []
+
+@description('The GUIDs of the roles that a manifest may give its machine. Empty: the app can assign no role.')
+param allowedRoles uuid[] = []
+
+@description('The groups that a manifest may name, with * as a wildcard. Empty: those in which the app has rights.')
+param allowedResourceGroups string[] = []
+
+@description('The subscriptions that a manifest may name, or * for any. Empty: this one. It grants nothing in the others.')
+param allowedSubscriptions string[] = []
+
+@description('The object IDs of the users, groups and identities that may send commands to the queue.')
+param publishers uuid[] = []
+
+@description('The object IDs of those that may receive status events.')
+param statusReaders uuid[] = []
+
+@description('Where alerts are sent. Empty: they show only in the portal.')
+param alertEmail string = ''
+
+@description('A region without availability zones has no Standard_ZRS.')
+param storageSku 'Standard_LRS' | 'Standard_ZRS' | 'Standard_GRS' | 'Standard_GZRS' = 'Standard_ZRS'
+
+@description('How far the app scales out.')
+@minValue(1)
+@maxValue(1000)
+param maximumInstances int = 40
+
+@description('Instances kept warm for the orchestrator and its activities. They are billed while idle.')
+@minValue(0)
+param alwaysReadyInstances int = 0
+
+@description('For every resource of the installation. Machines take theirs from the manifests.')
+param tags { *: string } = {}
+
+// Hexadecimal digits are base64 too, so the default reads as 32 bytes, and holds 162 random bits.
+@description('Encrypts secrets: 32 bytes in base64. Used only if the vault has no key yet, so give it only to restore a backup.')
+@secure()
+param secretKey string = '${take(replace('${newGuid()}${newGuid()}', '-', ''), 42)}A='
+
+var fullName = 'millwright-${name}'
+// For the resources whose names are host names, and so must be unique in the whole cloud.
+var suffix = uniqueString(subscription().id, toLower(name))
+var allTags = { ...tags, 'azd-env-name': name }
+
+var borrowedFrom = map([...existingNetworkIds, ...machineIdentityIds], id => split(id, '/')[4])
+var groupsWithRights = empty(machineGroups) ? ['*'] : union(machineGroups, borrowedFrom)
+
+var cloudNames = {
+  AzureCloud: 'AzurePublicCloud'
+  AzureUSGovernment: 'AzureUSGovernmentCloud'
+  AzureChinaCloud: 'AzureChinaCloud'
+}
+
+resource group 'Microsoft.Resources/resourceGroups@2024-03-01' = {
+  name: fullName
+  location: location
+  tags: allTags
+}
+
+module identity 'modules/identity.bicep' = {
+  scope: group
+  params: { name: fullName, location: location, tags: allTags }
+}
+
+module access 'access/main.bicep' = {
+  params: {
+    name: fullName
+    principalId: identity.outputs.principalId
+    machineGroups: machineGroups
+    existingNetworkIds: existingNetworkIds
+    machineIdentityIds: machineIdentityIds
+    allowedRoles: allowedRoles
+  }
+}
+
+// The records are the only list of what Millwright owns, so they do not share an account with what can be thrown away.
+module records 'modules/storage.bicep' = {
+  scope: group
+  params: {
+    name: 'mwrecords${suffix}'
+    location: location
+    tags: allTags
+    sku: storageSku
+    principalId: identity.outputs.principalId
+    grantedRoles: [roles.storageTableDataContributor, roles.storageBlobDataContributor]
+  }
+}
+
+module serviceBus 'modules/service-bus.bicep' = {
+  scope: group
+  params: {
+    name: 'millwright-${suffix}'
+    location: location
+    tags: allTags
+    principalId: identity.outputs.principalId
+    publishers: publishers
+    statusReaders: statusReaders
+  }
+}
+
+module vault 'modules/vault.bicep' = {
+  scope: group
+  params: {
+    name: 'millwright-${suffix}'
+    location: location
+    tags: allTags
+    principalId: identity.outputs.principalId
+    secretKey: secretKey
+  }
+}
+
+module insights 'modules/insights.bicep' = {
+  scope: group
+  params: { name: fullName, location: location, tags: allTags, principalId: identity.outputs.principalId }
+}
+
+module monitoring 'monitoring/monitoring.bicep' = {
+  scope: group
+  params: {
+    name: fullName
+    location: location
+    tags: allTags
+    workspaceId: insights.outputs.workspaceId
+    serviceBusId: serviceBus.outputs.id
+    alertEmail: alertEmail
+  }
+}
+
+module app 'modules/function-app.bicep' = {
+  scope: group
+  params: {
+    name: 'millwright-${suffix}'
+    storageName: 'mwhost${suffix}'
+    location: location
+    tags: allTags
+    storageSku: storageSku
+    identity: {
+      id: identity.outputs.id
+      principalId: identity.outputs.principalId
+      clientId: identity.outputs.clientId
+    }
+    otherIdentityIds: clusterIdentityIds
+    maximumInstances: maximumInstances
+    alwaysReadyInstances: alwaysReadyInstances
+    settings: {
+      MILLWRIGHT_STORAGE__tableServiceUri: records.outputs.tableEndpoint
+      MILLWRIGHT_STORAGE__blobServiceUri: records.outputs.blobEndpoint
+      MILLWRIGHT_SECRET_KEY: '@Microsoft.KeyVault(SecretUri=${vault.outputs.keyUri})'
+      MILLWRIGHT_SERVICE_BUS__fullyQualifiedNamespace: serviceBus.outputs.hostName
+      MILLWRIGHT_SERVICE_BUS__credential: 'managedidentity'
+      MILLWRIGHT_SERVICE_BUS__clientId: identity.outputs.clientId
+      MILLWRIGHT_CLOUD: cloudNames[environment().name]
+      MILLWRIGHT_ALLOWED_SUBSCRIPTIONS: join(allowedSubscriptions, ',')
+      MILLWRIGHT_ALLOWED_RESOURCE_GROUPS: join(
+        empty(allowedResourceGroups) ? groupsWithRights : allowedResourceGroups,
+        ','
+      )
+      MILLWRIGHT_ALLOWED_ROLES: join(allowedRoles, ',')
+      APPLICATIONINSIGHTS_CONNECTION_STRING: insights.outputs.connectionString
+      AZURE_SUBSCRIPTION_ID: subscription().subscriptionId
+      AZURE_CLIENT_ID: identity.outputs.clientId
+      AZURE_TOKEN_CREDENTIALS: 'ManagedIdentityCredential'
+    }
+  }
+}
+
+// azd turns outputs into environment variables.
+output AZURE_RESOURCE_GROUP string = group.name
+output MILLWRIGHT_APP string = app.outputs.name
+output MILLWRIGHT_SERVER string = 'https://${app.outputs.hostName}/api'
+output MILLWRIGHT_NAMESPACE string = serviceBus.outputs.hostName
+output MILLWRIGHT_VAULT string = vault.outputs.name
+output MILLWRIGHT_PRINCIPAL_ID string = identity.outputs.principalId
