@@ -1,0 +1,148 @@
+import { compute, network, subscription } from "../support/cloud.js";
+import { everyService } from "../support/every-service.js";
+import {
+  azureCluster,
+  azureMachine,
+  cluster,
+  edited,
+  extension,
+  machine,
+  secret,
+} from "../support/manifests.js";
+import { noZones } from "../support/with-cluster.js";
+import { World } from "../support/world.js";
+
+const sharedGroup = `${subscription}/resourceGroups/shared`;
+export const existingNetwork = `${sharedGroup}/providers/Microsoft.Network/virtualNetworks/corp`;
+export const machineIdentity = `${sharedGroup}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/vm`;
+
+/** The groups that the lifecycle puts machines in, and the role that it gives one of them. */
+export const machineGroups = ["demo", "guest"];
+export const contributor = "b24988ac-6180-42a0-ab88-20f7382dd24c";
+
+const recordings = new Map();
+
+/**
+ * Has the app do all that it can do, and answers with its `requests` to Azure, the queues and topics that it
+ * sent to, and the `objects` as they were when ready. A new kind or service fails a test until it is added here.
+ */
+export function lifecycle({ groupsExist }) {
+  if (!recordings.has(groupsExist)) recordings.set(groupsExist, record(groupsExist));
+  return recordings.get(groupsExist);
+}
+
+async function record(groupsExist) {
+  const world = await World.create();
+  const { broker } = world.host;
+  const send = broker.send.bind(broker);
+  const sentTo = new Set();
+  broker.send = (entity, message) => {
+    sentTo.add(entity);
+    return send(entity, message);
+  };
+
+  const objects = [];
+  const provision = async (...manifests) => {
+    await world.apply(...manifests);
+    for (const manifest of manifests) objects.push(await world.untilPhase(manifest, "Ready"));
+  };
+
+  for (const name of groupsExist ? machineGroups : [])
+    await world.cloud.change("PUT", `${subscription}/resourceGroups/${name}`, noZones);
+  await ownNetwork(world, provision);
+  await borrowedNetwork(world, provision);
+  send("machine-events", { body: Buffer.from("not a manifest") });
+  await world.clock.advance(24 * 3600);
+
+  return { requests: world.cloud.requests, sentTo: [...sentTo], objects };
+}
+
+async function ownNetwork(world, provision) {
+  const demo = azureCluster({ ...noZones, networkSpec: withNodeSubnet("Microsoft.KeyVault") });
+  const bootstrap = secret("web", { value: "#cloud-config" });
+  const web = [
+    machine("web", { bootstrap: { dataSecretName: "web" } }),
+    azureMachine("web", { allocatePublicIP: true }),
+  ];
+  await provision(bootstrap, cluster(), demo, everyService, ...web, ...machinesThatReferToOthers);
+
+  // A failed VM is repaired by putting back all that was read, which names its disks.
+  const resized = edited(everyService, { vmSize: "Standard_D4s_v3", vmExtensions: [extension("Other")] });
+  world.cloud.fail({
+    method: "PATCH",
+    url: "virtualMachines/cp?",
+    operation: "Failed",
+    code: "InternalExecutionError",
+  });
+  await provision(resized);
+
+  await attachToSubnet(world.cloud, `${network}/virtualNetworks/demo-vnet/subnets/nodes`);
+  await provision(
+    edited(demo, { additionalTags: { team: "a" }, networkSpec: withNodeSubnet("Microsoft.Storage") }),
+  );
+  await provision(edited(demo, { networkSpec: withNodeSubnet("Microsoft.Sql") }));
+  await world.remove(cluster());
+}
+
+async function borrowedNetwork(world, provision) {
+  await world.cloud.change("PUT", sharedGroup, noZones);
+  await world.cloud.change("PUT", existingNetwork, {
+    ...noZones,
+    properties: {
+      addressSpace: { addressPrefixes: ["172.16.0.0/12"] },
+      subnets: [{ name: "all", properties: { addressPrefix: "172.16.0.0/24" } }],
+    },
+  });
+
+  const identity = {
+    apiVersion: "infrastructure.cluster.x-k8s.io/v1beta1",
+    kind: "AzureClusterIdentity",
+    metadata: { name: "own" },
+    spec: { type: "UserAssignedMSI", clientID: contributor, tenantID: contributor, allowedNamespaces: {} },
+  };
+  const networkSpec = {
+    vnet: { name: "corp", resourceGroup: "shared" },
+    subnets: [{ name: "all", role: "cluster" }],
+    apiServerLB: { type: "Internal", frontendIPs: [{ name: "api", privateIP: "172.16.0.100" }] },
+  };
+  const guest = azureCluster({ ...noZones, networkSpec }, "guest");
+  await provision(
+    identity,
+    guest,
+    azureMachine("visitor", {}, { labels: { "cluster.x-k8s.io/cluster-name": "guest" } }),
+  );
+  await world.remove(guest);
+}
+
+const machinesThatReferToOthers = [
+  azureMachine("from-image", {
+    image: { id: `${compute}/images/base` },
+    identity: "UserAssigned",
+    userAssignedIdentities: [{ providerID: `azure://${machineIdentity}` }],
+    capacityReservationGroupID: `${compute}/capacityReservationGroups/reserved`,
+  }),
+  azureMachine("from-gallery", {
+    image: { id: `${compute}/galleries/own/images/base/versions/1.0.0` },
+    osDisk: {
+      managedDisk: {
+        storageAccountType: "Premium_LRS",
+        diskEncryptionSet: { id: `${compute}/diskEncryptionSets/keys` },
+      },
+    },
+    virtualMachineScaleSetID: `${compute}/virtualMachineScaleSets/flexible`,
+  }),
+];
+
+function withNodeSubnet(service) {
+  return { subnets: [{ name: "nodes", role: "node", serviceEndpoints: [{ service, locations: ["*"] }] }] };
+}
+
+/** As a network team or Kubernetes' cloud provider would. */
+async function attachToSubnet(cloud, subnet) {
+  const { properties } = cloud.call("GET", subnet);
+  const attached = {
+    routeTable: { id: `${network}/routeTables/theirs` },
+    natGateway: { id: `${network}/natGateways/theirs` },
+  };
+  await cloud.change("PUT", subnet, { properties: { ...properties, ...attached } });
+}
