@@ -1,8 +1,10 @@
 import { annotations, type KindSchema, type Manifest } from "../manifests/index.js";
 import { subjectOf, type ObjectRef } from "../protocol/objects.js";
 import { kindOf, type Engine } from "./engine.js";
-import type { References, Relative, Relatives } from "./kind.js";
+import type { Lookup, References, Relative, Relatives } from "./kind.js";
 import { isLive, type LiveObject, type LiveRecord } from "./record.js";
+import type { Records } from "./records.js";
+import type { Vault } from "./vault.js";
 import { completed, statusOf } from "./view.js";
 
 export function referencesOf(engine: Engine, { ref, live }: LiveRecord): Required<References> {
@@ -99,6 +101,18 @@ export class RelativesReader implements Relatives {
       secrets: this.engine.vault.of(ref, live),
     };
   }
+}
+
+/** For what a service must not take from memory, because it can change while its object is being deleted. */
+export function lookupIn(records: Pick<Records, "get">, vault: Vault): Lookup {
+  return {
+    async get<M extends Manifest>({ kind }: KindSchema<M>, name: string, namespace: string) {
+      const record = await records.get({ kind, namespace, name });
+      if (!isLive(record)) return undefined;
+      const { ref, live } = record;
+      return { manifest: live.manifest as M, memory: live.memory, secrets: vault.of(ref, live) };
+    },
+  };
 }
 
 export function includesRef(refs: readonly ObjectRef[], ref: ObjectRef): boolean {

@@ -69,6 +69,15 @@ export interface Relative<M extends Manifest, Memory = unknown> {
   readonly secrets: ObjectSecrets;
 }
 
+/** Reads another object as it is at this moment. `Relatives` is one, but an activity's subscribes nobody. */
+export interface Lookup {
+  get<M extends Manifest>(
+    schema: KindSchema<M>,
+    name: string,
+    namespace: string,
+  ): Promise<Pick<Relative<M>, "manifest" | "memory" | "secrets"> | undefined>;
+}
+
 /** Reading an object through this subscribes the reader: it is woken when the other arrives, changes or goes. */
 export interface Relatives {
   get<M extends Manifest>(

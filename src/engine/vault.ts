@@ -16,6 +16,8 @@ export interface ObjectSecrets {
   kept(name: string): Promise<string | undefined>;
   /** Keeps the value, unless one is kept under that name already. Answers with the one that is kept. */
   keep(name: string, value: string): Promise<string>;
+  /** Keeps this value in place of any other under that name, or none if it is undefined. */
+  replace(name: string, value: string | undefined): Promise<void>;
   /** Tells whether a secret has changed, and is safe to store in the open. */
   digest(value: unknown): string;
   /** Every value, declared or kept. */
@@ -81,6 +83,13 @@ export class Vault {
       keep: async (name, value) => {
         const key = prefix + name;
         return this.#open(key, await this.#table.keepFirst(key, () => this.#seal(owner, key, value)));
+      },
+      replace: (name, value) => {
+        const key = prefix + name;
+        return this.#table.update(key, (slot) => {
+          if (value === (slot.value && this.#open(key, slot.value))) return;
+          slot.value = value === undefined ? undefined : this.#seal(owner, key, value);
+        });
       },
       digest: (value) =>
         createHmac("sha256", this.#digestKey).update(JSON.stringify(value)).digest("base64url"),
