@@ -1,8 +1,9 @@
 import type { HttpRequest, HttpResponseInit } from "@azure/functions";
-import { ArmClients } from "../azure/arm/arm.js";
+import { ArmClients } from "../azure/arm/clients.js";
 import { observed } from "../azure/arm/observed.js";
 import { Claims } from "../engine/claims.js";
 import type { Engine } from "../engine/engine.js";
+import { lookupIn } from "../engine/family.js";
 import { Installation } from "../engine/installation.js";
 import { Links } from "../engine/links.js";
 import { Loops, type Durable } from "../engine/loops.js";
@@ -66,13 +67,15 @@ export function createApp({ secretKey, speed }: Pick<Settings, "secretKey" | "sp
   const { clock, store, send } = ports;
   const telemetry = new Telemetry(ports.telemetry);
   const azure = { ...ports.azure, httpClient: observed(ports.azure.httpClient, telemetry) };
+  const vault = new Vault(store, clock, secretKey);
   const kinds = createKinds({
     clients: new ArmClients(azure, clock),
     claims: new Claims(store),
     installation: new Installation(store),
+    // It only reads, so there is nothing to observe.
+    objects: lookupIn(new Records(store, clock, () => () => undefined), vault),
   });
   const schemas = kinds.map(({ schema }) => schema);
-  const vault = new Vault(store, clock, secretKey);
   const handledEvents = new HandledEvents(store, clock);
 
   const publish = (event: StatusEvent): Promise<void> =>

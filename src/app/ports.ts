@@ -1,11 +1,6 @@
 import type { TokenCredential } from "@azure/core-auth";
-import {
-  azureAccess,
-  loopbackHttpClient,
-  ownCredential,
-  simulatorAccess,
-  type Access,
-} from "../azure/arm/access.js";
+import { azureAccess, loopbackHttpClient, simulatorAccess, type Access } from "../azure/arm/access.js";
+import { hostIdentities } from "../azure/sign-in/host-identities.js";
 import type { Store } from "../store/store.js";
 import type { Sinks } from "../telemetry/telemetry.js";
 import { systemClock, type Clock } from "../time/clock.js";
@@ -25,17 +20,17 @@ export interface Ports {
 
 /** The real ones, as the settings choose them. None connects to anything until it is used. */
 export async function openPorts(settings: Settings): Promise<Ports> {
-  const { simulator, defaultSubscriptionId } = settings;
-  const credential = ownCredential();
+  const { simulator } = settings;
+  const host = hostIdentities(settings.cloud);
   return {
     clock: systemClock,
-    store: await openStore(settings.store, credential),
+    store: await openStore(settings.store, host.own),
     azure:
       simulator === undefined
-        ? azureAccess(credential, defaultSubscriptionId)
-        : simulatorAccess(loopbackHttpClient(simulator), defaultSubscriptionId),
-    send: serviceBusSender(settings.serviceBus, credential),
-    telemetry: await openTelemetry(settings.insights, credential),
+        ? azureAccess(host, settings)
+        : simulatorAccess(loopbackHttpClient(simulator), settings),
+    send: serviceBusSender(settings.serviceBus, host.own),
+    telemetry: await openTelemetry(settings.insights, host.own),
   };
 }
 

@@ -1,5 +1,8 @@
 import { z } from "zod";
-import { isLoopbackUrl, settingNames } from "../protocol/settings.js";
+import { cloudNames, type CloudName } from "../azure/arm/clouds.js";
+import { anything, type Limits } from "../azure/limits/limits.js";
+import { guid, resourceGroupName } from "../azure/schema/names.js";
+import { isLoopbackUrl, settingNames, wrongSettings } from "../protocol/settings.js";
 import type { BusAddress } from "./service-bus.js";
 
 export interface Settings {
@@ -14,13 +17,33 @@ export interface Settings {
   /** A simulator's address, which then takes the place of Azure. */
   simulator?: string;
   speed: number;
+  /** The cloud that the app's own identity belongs to. */
+  cloud: CloudName;
   defaultSubscriptionId?: string;
+  /** Those that are set. The defaults differ between Azure and a simulator. */
+  limits: Partial<Limits>;
 }
 
 const optional = z.string().optional();
 
 /** The app's token is sent there. */
 const serviceUrl = z.url({ protocol: /^https$/, error: "must be an HTTPS URL" }).optional();
+
+/** A list with commas. A stray comma is refused, since it may mark a variable that was left unfilled. */
+function listOf(what: string, isValid: (entry: string) => boolean): z.ZodOptional<z.ZodType<string[]>> {
+  return z
+    .string()
+    .transform((text) => text.split(",").map((entry) => entry.trim()))
+    .refine(
+      (entries) => entries.every((entry) => entry === anything || isValid(entry)),
+      `must be ${what} with commas between them, or ${anything}`,
+    )
+    .optional();
+}
+
+const isGuid = (entry: string): boolean => guid.safeParse(entry).success;
+const isGroupPattern = (entry: string): boolean =>
+  resourceGroupName.safeParse(entry.replaceAll(anything, "_")).success;
 
 const environment = z
   .object({
@@ -48,6 +71,12 @@ const environment = z
       .optional(),
     [settingNames.speed]: z.coerce.number("must be a number").positive("must be above 0").default(1),
     [settingNames.defaultSubscriptionId]: z.guid("must be a GUID").optional(),
+    [settingNames.cloud]: z
+      .enum(cloudNames, `must be one of ${cloudNames.join(", ")}`)
+      .default("AzurePublicCloud"),
+    [settingNames.allowedSubscriptions]: listOf("GUIDs", isGuid),
+    [settingNames.allowedResourceGroups]: listOf("names of resource groups", isGroupPattern),
+    [settingNames.allowedRoles]: listOf("the GUIDs of role definitions", isGuid),
   })
   .refine((values) => values[settingNames.speed] === 1 || values[settingNames.simulator] !== undefined, {
     path: [settingNames.speed],
@@ -70,7 +99,7 @@ export function readSettings(variables: Record<string, string | undefined>): Set
     ...combinationFaults((name) => name in given),
     ...(error?.issues ?? []).map(({ path, message }) => `${path.join(".")} ${message}`),
   ];
-  if (!data || faults.length > 0) throw new Error(`Millwright's settings are wrong: ${faults.join("; ")}`);
+  if (!data || faults.length > 0) throw new Error(`${wrongSettings}: ${faults.join("; ")}`);
 
   return {
     store: storeOf(data),
@@ -79,7 +108,13 @@ export function readSettings(variables: Record<string, string | undefined>): Set
     insights: data[settingNames.insights],
     simulator: data[settingNames.simulator],
     speed: data[settingNames.speed],
+    cloud: data[settingNames.cloud],
     defaultSubscriptionId: data[settingNames.defaultSubscriptionId],
+    limits: {
+      subscriptions: data[settingNames.allowedSubscriptions],
+      resourceGroups: data[settingNames.allowedResourceGroups],
+      roles: data[settingNames.allowedRoles],
+    },
   };
 }
 

@@ -1,10 +1,12 @@
 import type { Claims } from "../engine/claims.js";
 import type { Installation } from "../engine/installation.js";
-import type { ArmClients } from "./arm/arm.js";
+import type { Lookup } from "../engine/kind.js";
+import type { ArmClients } from "./arm/clients.js";
 
 /** What the Azure kinds are built with. */
 export interface AzureDependencies {
   clients: ArmClients;
   claims: Claims;
   installation: Installation;
+  objects: Lookup;
 }

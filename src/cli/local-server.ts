@@ -1,12 +1,12 @@
 import { join, resolve } from "node:path";
 import topology from "../../infra/service-bus.json" with { type: "json" };
 import { HostStartError, startLocalHost, type LogEntry } from "../local/index.js";
-import { settingNames } from "../protocol/settings.js";
+import { settingNames, wrongSettings } from "../protocol/settings.js";
 import { serveSimulator, Simulator } from "../simulator/index.js";
 import { systemClock } from "../time/clock.js";
 import { createFolder, identityOf, readEndpoints, writeEndpoints, type Endpoints } from "./data-folder.js";
 import { packageJson, packagePath, readPackageJson } from "./package-files.js";
-import { OperationError, tell } from "./terminal.js";
+import { OperationError, tell, UsageError } from "./terminal.js";
 
 export interface Running<Address> {
   address: Address;
@@ -49,7 +49,10 @@ export interface ServerOptions extends SimulatorOptions {
   azure?: boolean;
 }
 
-/** Runs the app's bundle on the embedded host, with a simulator of its own unless it is given a cloud. */
+/**
+ * Runs the app's bundle on the embedded host, with a simulator of its own unless it is given a cloud.
+ * The app runs in this process, so it finds its other settings, such as the limits, in this environment.
+ */
 export async function startServer({
   port,
   data,
@@ -86,6 +89,8 @@ export async function startServer({
     log,
   }).catch(async (error: unknown) => {
     await simulator?.stop();
+    if (error instanceof Error && error.message.startsWith(wrongSettings))
+      throw new UsageError(error.message);
     throw error instanceof HostStartError ? new OperationError(error.message) : cannotStart(data, error);
   });
 

@@ -17,6 +17,9 @@ export const settingNames = {
   allowedRoles: "MILLWRIGHT_ALLOWED_ROLES",
 } as const;
 
+/** How the app's complaint about its settings begins. It is another bundle, so its errors cannot be told by class. */
+export const wrongSettings = "Millwright's settings are wrong";
+
 /** A simulator gets bootstrap data in the clear, so it must be on this machine. */
 export function isLoopbackUrl(text: string): boolean {
   if (!URL.canParse(text)) return false;

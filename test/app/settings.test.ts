@@ -55,6 +55,22 @@ test.each([
   [{ MILLWRIGHT_SERVICE_BUS__fullyQualifiedNamespace: "sb://bus.invalid/" }, "must be a host name"],
   [{ MILLWRIGHT_SECRET_KEY: "@Microsoft.KeyVault(SecretUri=https://v.invalid/k)" }, "could not resolve"],
   [{ APPLICATIONINSIGHTS_CONNECTION_STRING: "a key" }, "must be a connection string"],
+  [{ MILLWRIGHT_CLOUD: "AzureCloud" }, "MILLWRIGHT_CLOUD must be one of AzurePublicCloud, "],
+  [{ MILLWRIGHT_ALLOWED_SUBSCRIPTIONS: "1111*" }, "MILLWRIGHT_ALLOWED_SUBSCRIPTIONS must be GUIDs"],
+  [{ MILLWRIGHT_ALLOWED_RESOURCE_GROUPS: "a;b" }, "MILLWRIGHT_ALLOWED_RESOURCE_GROUPS must be names"],
+  [{ MILLWRIGHT_ALLOWED_RESOURCE_GROUPS: "a," }, "MILLWRIGHT_ALLOWED_RESOURCE_GROUPS must be names"],
+  [{ MILLWRIGHT_ALLOWED_ROLES: "Reader" }, "MILLWRIGHT_ALLOWED_ROLES must be the GUIDs"],
 ])("%o is refused", (change, fault) => {
   expect(() => readSettings({ ...inAzure, ...change })).toThrow(fault);
+});
+
+test("limits are lists, and one that is empty is not set", () => {
+  const { cloud, limits } = readSettings({
+    ...valid,
+    MILLWRIGHT_ALLOWED_SUBSCRIPTIONS: "*",
+    MILLWRIGHT_ALLOWED_RESOURCE_GROUPS: "team-*, Hub",
+    MILLWRIGHT_ALLOWED_ROLES: "",
+  });
+  expect(cloud).toBe("AzurePublicCloud");
+  expect(limits).toEqual({ subscriptions: ["*"], resourceGroups: ["team-*", "Hub"], roles: undefined });
 });

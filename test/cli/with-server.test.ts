@@ -150,3 +150,17 @@ test("a data folder that has held real machines is not opened against a simulato
     stderr: expect.stringContaining("has been used with Azure"),
   });
 });
+
+test("serve takes the limits from its environment, and does not start with a wrong one", async () => {
+  const cwd = scratchFolder();
+  const wrong = await run(["serve", "--port", "0"], { cwd, env: { MILLWRIGHT_ALLOWED_ROLES: "Owner" } });
+  expect(wrong.code).toBe(2);
+  expect(wrong.stderr).toMatch(/^Error: Millwright's settings are wrong: MILLWRIGHT_ALLOWED_ROLES must be/);
+
+  await startServer(["serve"], { cwd, env: { MILLWRIGHT_ALLOWED_RESOURCE_GROUPS: "team-*" } });
+  const applied = await run(["apply", "-f", "-", "--wait"], { cwd, input: JSON.stringify(azureCluster()) });
+  expect(applied.code).toBe(1);
+  expect(applied.stderr).toMatch(
+    /failed: spec.resourceGroup names resource group demo, which MILLWRIGHT_ALLOWED/,
+  );
+});

@@ -30,6 +30,8 @@ export class World {
   /** Set these to make the broker, or Durable's events, unreliable. */
   isBrokerDown = false;
   dropsSignals = false;
+  /** Gives the app its way to Azure, at each start. */
+  azure = ({ cloud }) => simulatorAccess(cloud);
   host;
   #app;
   #telemetry;
@@ -38,9 +40,10 @@ export class World {
   #hostFile = ":memory:";
 
   /** `durable` keeps the host's state in a file, which `restart` needs. */
-  static async create({ durable = false, telemetry = undefined } = {}) {
+  static async create({ durable = false, telemetry = undefined, azure = undefined } = {}) {
     const world = new World();
     world.#telemetry = telemetry;
+    if (azure) world.azure = azure;
     if (durable) {
       const folder = mkdtempSync(join(tmpdir(), "millwright-world-"));
       onTestFinished(() => rmSync(folder, { recursive: true }));
@@ -59,7 +62,7 @@ export class World {
     const ports = {
       clock: this.#appClock,
       store: this.store,
-      azure: simulatorAccess(this.cloud, undefined),
+      azure: this.azure(this),
       send,
       telemetry: this.#telemetry,
     };

@@ -1,70 +1,70 @@
-import type { TokenCredential } from "@azure/core-auth";
 import { createDefaultHttpClient, type HttpClient } from "@azure/core-rest-pipeline";
+import { anything, noLimits, type Limits } from "../limits/limits.js";
+import { entraSignIn } from "../sign-in/entra.js";
+import type { HostIdentities } from "../sign-in/host-identities.js";
+import type { SignIn } from "../sign-in/login.js";
+import { clouds, type CloudName } from "./clouds.js";
 
-/** Whose rights a call is made with, and where. */
+/** Where an object's resources are. */
 export interface Account {
   subscriptionId: string;
-  environment: keyof typeof endpoints;
-  /** `namespace/name` of an AzureClusterIdentity. Absent for the app's own identity. */
-  identity?: string;
+  environment: CloudName;
 }
 
 /** The way to a Resource Manager. */
 export interface Access {
   /** For a cluster that names no subscription. */
   defaultSubscriptionId?: string;
-  /** An explanation, if the account cannot be used. */
-  objectionTo(account: Account): string | undefined;
+  limits: Limits;
   endpointOf(account: Account): string;
-  credential: TokenCredential;
+  signIn: SignIn;
   httpClient: HttpClient;
 }
 
-const endpoints = {
-  AzurePublicCloud: "https://management.azure.com",
-  AzureUSGovernmentCloud: "https://management.usgovcloudapi.net",
-  AzureChinaCloud: "https://management.chinacloudapi.cn",
-};
-
-/** The identity that the app runs as. Nothing is looked for until a token is needed. */
-export function ownCredential(): TokenCredential {
-  let credential: Promise<TokenCredential> | undefined;
-  return {
-    async getToken(scopes, options) {
-      credential ??= import("@azure/identity").then(
-        ({ DefaultAzureCredential }) => new DefaultAzureCredential(),
-      );
-      return (await credential).getToken(scopes, options);
-    },
-  };
+export interface AccessSettings {
+  defaultSubscriptionId?: string;
+  /** Those that are set. */
+  limits?: Partial<Limits>;
 }
 
-/** Real Azure, with the identity that the app runs as. */
-export function azureAccess(credential: TokenCredential, defaultSubscriptionId: string | undefined): Access {
+/** Real Azure. Unless the settings say otherwise, manifests stay in the app's own subscription and grant no role. */
+export function azureAccess(
+  host: HostIdentities,
+  { defaultSubscriptionId, limits }: AccessSettings,
+  httpClient: HttpClient = createDefaultHttpClient(),
+): Access {
+  const subscriptions = defaultSubscriptionId === undefined ? [] : [defaultSubscriptionId];
   return {
     defaultSubscriptionId,
-    // Falling back on the app's own identity would act with rights that the manifest did not ask for.
-    objectionTo: ({ identity }) =>
-      identity && `This version acts only as the app's own identity, not as ${identity}`,
-    endpointOf: ({ environment }) => endpoints[environment],
-    credential,
-    httpClient: createDefaultHttpClient(),
+    limits: withDefaults(limits, { subscriptions, resourceGroups: [anything], roles: [] }),
+    endpointOf: ({ environment }) => clouds[environment].resourceManager,
+    signIn: entraSignIn(host, httpClient),
+    httpClient,
   };
 }
 
 /** The SDKs send a token only over HTTPS, so they are given a name that resolves nowhere and never used to connect. */
 const simulatorEndpoint = "https://simulator.invalid";
 
-/** A simulator, for which every identity gets a dummy token. */
-export function simulatorAccess(httpClient: HttpClient, defaultSubscriptionId: string | undefined): Access {
+/** A simulator, for which every identity gets a dummy token, and only the limits that are set hold. */
+export function simulatorAccess(
+  httpClient: HttpClient,
+  { defaultSubscriptionId, limits }: AccessSettings = {},
+): Access {
   return {
     defaultSubscriptionId: defaultSubscriptionId ?? "00000000-0000-0000-0000-000000000000",
-    objectionTo: () => undefined,
+    limits: withDefaults(limits, noLimits),
     endpointOf: () => simulatorEndpoint,
-    credential: {
-      getToken: () => Promise.resolve({ token: "simulated", expiresOnTimestamp: Number.MAX_SAFE_INTEGER }),
-    },
+    signIn: () => Promise.resolve({ token: "simulated", expiresOnTimestamp: Number.MAX_SAFE_INTEGER }),
     httpClient,
+  };
+}
+
+function withDefaults(set: Partial<Limits> | undefined, defaults: Limits): Limits {
+  return {
+    subscriptions: set?.subscriptions ?? defaults.subscriptions,
+    resourceGroups: set?.resourceGroups ?? defaults.resourceGroups,
+    roles: set?.roles ?? defaults.roles,
   };
 }
 

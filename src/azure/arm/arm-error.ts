@@ -7,6 +7,8 @@ export interface ErrorBody {
   details?: ErrorBody[];
 }
 
+export const outsideLimitsCode = "OutsideLimits";
+
 /** Anything that went wrong between Millwright and the Resource Manager. */
 export class ArmError extends Error {
   readonly code: string | undefined;
@@ -43,6 +45,11 @@ export class ArmError extends Error {
     return new ArmError("failed", undefined, body, reply);
   }
 
+  /** A write that Millwright itself holds back. */
+  static outsideLimits(message: string): ArmError {
+    return new ArmError("refused", 403, { code: outsideLimitsCode, message });
+  }
+
   static unanswered(cause: unknown): ArmError {
     const { name, message } = cause instanceof Error ? cause : new Error(String(cause));
     return new ArmError("unanswered", undefined, { code: name, message });
@@ -50,7 +57,8 @@ export class ArmError extends Error {
 
   /** The resource, its parent or its group does not exist. */
   get isNotFound(): boolean {
-    return this.status === 404;
+    // An identity that cannot see a subscription learns nothing of what is in it, and a delete must not take that for gone.
+    return this.status === 404 && this.code !== "SubscriptionNotFound";
   }
 
   /** Azure is known not to have carried the request out. */

@@ -2,23 +2,38 @@ import { AuthorizationManagementClient } from "@azure/arm-authorization";
 import { createComputeManagement, type ComputeManagementContext } from "@azure/arm-compute/api";
 import { createNetworkManagement, type NetworkManagementContext } from "@azure/arm-network/api";
 import { createResourceManagement, type ResourceManagementContext } from "@azure/arm-resources/api";
-import { isRestError, type PipelinePolicy, type PipelineResponse } from "@azure/core-rest-pipeline";
+import type { TokenCredential } from "@azure/core-auth";
+import {
+  isRestError,
+  type PipelinePolicy,
+  type PipelineRequest,
+  type PipelineResponse,
+} from "@azure/core-rest-pipeline";
 import { callTimeoutSeconds } from "../../engine/ledger.js";
 import { parseJson } from "../../protocol/json.js";
-import type { Clock } from "../../time/clock.js";
+import { objectionTo, type Limits } from "../limits/limits.js";
+import { usesOfId } from "../limits/uses.js";
 import { rebase, type Access, type Account } from "./access.js";
 import { ArmError } from "./arm-error.js";
-import { SkuCache } from "./skus.js";
+import type { SkuCache, Skus } from "./skus.js";
 
-/** The SDK clients of one account. Whatever goes wrong in a call, they throw an `ArmError`. */
+/** What one activity may do in Azure. */
+export interface Grant {
+  account: Account;
+  token: string | undefined;
+  limits: Limits;
+}
+
+/** The SDK clients of one activity. Whatever goes wrong in a call, they throw an `ArmError`. */
 export class Arm {
   readonly compute: ComputeManagementContext;
   readonly network: NetworkManagementContext;
   readonly resources: ResourceManagementContext;
   readonly authorization: AuthorizationManagementClient;
-  readonly skus: SkuCache;
+  readonly skus: { in(location: string): Promise<Skus> };
 
-  constructor(access: Access, account: Account, clock: Clock) {
+  constructor(access: Access, { account, token, limits }: Grant, skus: SkuCache) {
+    const credential = credentialOf(token);
     const endpoint = access.endpointOf(account);
     const scopes = [`${endpoint}/.default`];
     const options = {
@@ -30,45 +45,34 @@ export class Arm {
       // The SDK would sleep inside the activity. Every wait is a durable timer instead.
       retryOptions: { maxRetries: 0 },
     };
-    this.compute = createComputeManagement(access.credential, account.subscriptionId, options);
-    this.network = createNetworkManagement(access.credential, account.subscriptionId, options);
-    this.resources = createResourceManagement(access.credential, account.subscriptionId, options);
-    this.authorization = new AuthorizationManagementClient(
-      access.credential,
-      account.subscriptionId,
-      options,
-    );
+    this.compute = createComputeManagement(credential, account.subscriptionId, options);
+    this.network = createNetworkManagement(credential, account.subscriptionId, options);
+    this.resources = createResourceManagement(credential, account.subscriptionId, options);
+    this.authorization = new AuthorizationManagementClient(credential, account.subscriptionId, options);
     for (const { pipeline } of [this.compute, this.network, this.resources, this.authorization]) {
-      pipeline.addPolicy(armPolicy(endpoint), { phase: "Serialize" });
+      pipeline.addPolicy(armPolicy(endpoint, limits), { phase: "Serialize" });
     }
-    this.skus = new SkuCache(this.compute, clock);
+    this.skus = { in: (location) => skus.in(location, this.compute) };
   }
 }
 
-/** Keeps one set of clients, and with it one token and one SKU cache, for each account. */
-export class ArmClients {
-  readonly #clients = new Map<string, Arm>();
-
-  constructor(
-    readonly access: Access,
-    private readonly clock: Clock,
-  ) {}
-
-  of(account: Account): Arm {
-    const key = [account.environment, account.subscriptionId, account.identity].join(" ");
-    const arm = this.#clients.get(key) ?? new Arm(this.access, account, this.clock);
-    this.#clients.set(key, arm);
-    return arm;
-  }
+/** The token is good for as long as an activity runs, so the pipeline is told never to renew it. */
+function credentialOf(token: string | undefined): TokenCredential {
+  return {
+    getToken: () =>
+      token === undefined
+        ? Promise.reject(new Error("This step is not signed in to Azure"))
+        : Promise.resolve({ token, expiresOnTimestamp: Number.MAX_SAFE_INTEGER }),
+  };
 }
 
-function armPolicy(endpoint: string): PipelinePolicy {
+function armPolicy(endpoint: string, limits: Limits): PipelinePolicy {
   return {
     name: "millwrightArm",
     async sendRequest(request, next) {
       // Poll and page URLs come from replies. Wherever they point, the token goes to the endpoint alone.
       request.url = rebase(request.url, endpoint);
-      // Unlike `timeout`, this also covers the fetching of a token.
+      if (request.method !== "GET") holdToLimits(request, limits);
       request.abortSignal = AbortSignal.timeout(callTimeoutSeconds * 1000);
 
       let response: PipelineResponse;
@@ -84,6 +88,13 @@ function armPolicy(endpoint: string): PipelinePolicy {
       return response;
     },
   };
+}
+
+/** A backstop: the manifest has been judged already. Reads pass, since SKUs and operations belong to no group. */
+function holdToLimits({ url }: PipelineRequest, limits: Limits): void {
+  const id = decodeURIComponent(new URL(url).pathname);
+  const objection = objectionTo(usesOfId(id), limits);
+  if (objection !== undefined) throw ArmError.outsideLimits(`${id} ${objection}`);
 }
 
 function isJson(body: string | null | undefined): boolean {

@@ -1,7 +1,8 @@
 import { slowly, soon } from "../../engine/backoff.js";
 import type { Failure, Outcome, Retry } from "../../engine/kind.js";
 import type { ProblemCode } from "../../protocol/objects.js";
-import { ArmError } from "./arm-error.js";
+import { limitsAdvice } from "../limits/limits.js";
+import { ArmError, outsideLimitsCode } from "./arm-error.js";
 
 /** Without `retry`, it is final. */
 interface Treatment {
@@ -69,12 +70,13 @@ const rules: Rule[] = [
     code: "PolicyDenied",
     advice: "Change the manifest to meet the policy, or get an exemption and then refresh.",
   },
+  { matches: ({ code }) => code === outsideLimitsCode, code: "Forbidden", advice: limitsAdvice },
   {
     matches: (error) =>
-      error.status === 401 || error.status === 403 || coded(/Authentication|^Credential/)(error),
+      error.status === 401 || error.status === 403 || coded(/Authentication|^SubscriptionNotFound$/)(error),
     code: "Forbidden",
     advice:
-      "Give Millwright's identity the right that the message names. A new grant can take ten minutes to work.",
+      "Give the cluster's identity the right that the message names. A new grant can take ten minutes to work.",
     retry: slowly,
   },
   {

@@ -82,16 +82,13 @@ function usableZones({ locationInfo = [], restrictions = [] }: ResourceSku): str
 export class SkuCache {
   readonly #regions = new Map<string, { skus: Promise<Skus>; expiresAt: number }>();
 
-  constructor(
-    private readonly compute: ComputeManagementContext,
-    private readonly clock: Clock,
-  ) {}
+  constructor(private readonly clock: Clock) {}
 
-  in(location: string): Promise<Skus> {
+  in(location: string, compute: ComputeManagementContext): Promise<Skus> {
     const cached = this.#regions.get(location);
     if (cached && cached.expiresAt > this.clock.now()) return cached.skus;
 
-    const skus = this.#read(location).catch((error: unknown) => {
+    const skus = this.#read(location, compute).catch((error: unknown) => {
       this.#regions.delete(location);
       throw error;
     });
@@ -99,9 +96,9 @@ export class SkuCache {
     return skus;
   }
 
-  async #read(location: string): Promise<Skus> {
+  async #read(location: string, compute: ComputeManagementContext): Promise<Skus> {
     const listing = [];
-    for await (const sku of list(this.compute, { filter: `location eq '${location}'` })) listing.push(sku);
+    for await (const sku of list(compute, { filter: `location eq '${location}'` })) listing.push(sku);
     return new Skus(listing);
   }
 }

@@ -1,7 +1,10 @@
 import { invalid, type Kind, type Preparation, type Relatives, type Subject } from "../../engine/kind.js";
 import { clusterSchema } from "../../fleet/schema/index.js";
 import type { AzureDependencies } from "../dependencies.js";
-import { azureClusterIdentitySchema } from "../identity/schema.js";
+import { guard, type Guarded, type Petition } from "../guard.js";
+import { keepLogin } from "../identity/cluster-login.js";
+import { findLogin } from "../identity/find-login.js";
+import { breachesOf, mentionsIn } from "../limits/uses.js";
 import { azureClusterSchema, type AzureCluster } from "./schema/index.js";
 import { clusterScope, type ClusterMemory, type ClusterScope } from "./scope.js";
 import { failureDomains } from "./services/failure-domains.js";
@@ -26,37 +29,42 @@ const clusterServices = [
 
 const defaultApiServerPort = 6443;
 
-export function azureClusterKind(azure: AzureDependencies): Kind<AzureCluster, ClusterMemory, ClusterScope> {
+export function azureClusterKind(
+  azure: AzureDependencies,
+): Kind<AzureCluster, ClusterMemory, Guarded<ClusterScope>> {
   return {
     schema: azureClusterSchema,
-    services: clusterServices,
+    services: clusterServices.map((service) => guard(azure, service)),
+    advise: ({ spec }) => Promise.resolve(breachesOf(mentionsIn(spec), azure.clients.access.limits)),
     prepare: (subject, relatives) => prepareCluster(azure, subject, relatives),
-    scope: ({ manifest, memory }) => clusterScope(manifest, memory, azure.clients.of(memory.account)),
+    scope: ({ manifest, memory }) => ({
+      petition: petitionOf(manifest, memory),
+      with: (arm) => clusterScope(manifest, memory, arm),
+    }),
     complete: completeCluster,
     observations: ({ manifest, memory }) => clusterObservations(manifest, memory),
   };
 }
 
+function petitionOf({ metadata, spec }: AzureCluster, { account }: ClusterMemory): Petition {
+  const mentions = mentionsIn({ ...spec, subscriptionID: account.subscriptionId });
+  return { cluster: metadata, account, mentions };
+}
+
 async function prepareCluster(
   { clients: { access }, installation }: AzureDependencies,
-  { ref, uid, manifest: { spec }, memory }: Subject<AzureCluster, ClusterMemory | undefined>,
+  { ref, uid, manifest, memory, secrets }: Subject<AzureCluster, ClusterMemory | undefined>,
   relatives: Relatives,
 ): Promise<Preparation<ClusterMemory>> {
+  const { spec } = manifest;
   const cluster = await relatives.claimant(clusterSchema);
   if (cluster?.status.phase === "Deleting" && !memory) {
     const message = `Waiting for Cluster ${cluster.ref.name}, which is being deleted`;
     return { state: "waiting", wait: { reason: "WaitingForOwner", message } };
   }
 
-  let identity: string | undefined;
-  if (spec.identityRef) {
-    const { name, namespace = ref.namespace } = spec.identityRef;
-    identity = `${namespace}/${name}`;
-    if (!(await relatives.get(azureClusterIdentitySchema, name, namespace))) {
-      const message = `Waiting for AzureClusterIdentity/${identity}, which does not exist`;
-      return { state: "waiting", wait: { reason: "WaitingForIdentity", message } };
-    }
-  }
+  const search = await findLogin(relatives, manifest);
+  if (search.state !== "found") return search;
 
   // What has been made stays in its subscription, even if the app's default changes.
   const subscriptionId =
@@ -66,14 +74,12 @@ async function prepareCluster(
       "Set AZURE_SUBSCRIPTION_ID for the app and refresh, or apply the cluster anew with spec.subscriptionID.";
     return { state: "failed", failure: invalid("The cluster names no subscription", advice) };
   }
-  const account = { subscriptionId, environment: spec.azureEnvironment, identity };
-  const objection = access.objectionTo(account);
-  if (objection !== undefined)
-    return { state: "failed", failure: invalid(objection, "Remove spec.identityRef.") };
+  const account = { subscriptionId, environment: spec.azureEnvironment };
 
   const inputs = {
     clusterName: cluster?.ref.name ?? ref.name,
     apiServerPort: cluster?.manifest.spec.clusterNetwork?.apiServerPort ?? defaultApiServerPort,
+    login: await keepLogin(secrets, search.login),
   };
   const firstNodeSubnet = memory?.firstNodeSubnet ?? firstNodeSubnetName(ref.name, spec);
   const owner = memory?.owner ?? (await installation.ownerMark(uid));

@@ -15,6 +15,8 @@ export interface ClusterMemory {
   apiServerPort: number;
   /** The default name of the first node subnet. It must not change when that subnet comes to be declared. */
   firstNodeSubnet: string;
+  /** A digest of its identity and secret, if it has an identity. A change starts a pass, of its machines too. */
+  login?: string;
 
   // The services learn the rest.
 

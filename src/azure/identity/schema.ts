@@ -2,29 +2,16 @@ import { z } from "zod";
 import {
   metadataOf,
   namespaceName,
-  noEffect,
   objectName,
   rules,
-  textMap,
   unlessZero,
+  withoutEffect,
 } from "../../manifests/index.js";
 import type { KindSchema, Remark } from "../../manifests/index.js";
 import { infrastructureGroup } from "../schema/names.js";
+import { allowedNamespaces, namespaceWarnings } from "./namespaces.js";
 
 const apiVersion = `${infrastructureGroup}/v1beta1`;
-
-const labelSelector = z.strictObject({
-  matchLabels: textMap.optional(),
-  matchExpressions: z
-    .array(
-      z.strictObject({
-        key: z.string(),
-        operator: z.enum(["In", "NotIn", "Exists", "DoesNotExist"]),
-        values: z.array(z.string()).optional(),
-      }),
-    )
-    .optional(),
-});
 
 /** A tenant's ID becomes part of the URL that tokens are asked from. */
 const directoryId = /^[A-Za-z0-9][-A-Za-z0-9.]{0,252}$/;
@@ -47,49 +34,52 @@ const spec = z.strictObject({
   resourceID: unlessZero(z.string()),
   userAssignedIdentityCredentialsPath: unlessZero(z.string()),
   userAssignedIdentityCredentialsCloudType: unlessZero(z.string()),
-  allowedNamespaces: z
-    .strictObject({ list: z.array(namespaceName).optional(), selector: labelSelector.optional() })
-    .optional(),
+  allowedNamespaces: allowedNamespaces.optional(),
 });
 
 type Spec = z.output<typeof spec>;
 
-/** The fields that can hold the credential of each type. If a type has any, one of them is required. */
-const credentialFields = {
-  ServicePrincipal: ["clientSecret"],
-  ManualServicePrincipal: ["clientSecret"],
-  ServicePrincipalCertificate: ["clientSecret", "certPath"],
-  UserAssignedMSI: [],
-  WorkloadIdentity: [],
-  UserAssignedIdentityCredential: ["userAssignedIdentityCredentialsPath"],
-} as const;
-
-/** CAPZ prints `clientSecret: {}` for an identity that has none. */
-function isSet(identity: Spec, field: keyof Spec): boolean {
-  return (field === "clientSecret" ? identity.clientSecret?.name : identity[field]) !== undefined;
+export function needsSecret({ type }: Spec): boolean {
+  return ["ServicePrincipal", "ManualServicePrincipal", "ServicePrincipalCertificate"].includes(type);
 }
 
-function* hasItsCredential(identity: Spec): Iterable<Remark> {
-  const fields: readonly (keyof Spec)[] = credentialFields[identity.type];
-  const [usual] = fields;
-  if (usual === undefined || fields.some((field) => isSet(identity, field))) return;
-  const path = usual === "clientSecret" ? [usual, "name"] : [usual];
-  yield { path, message: `is required when type is ${identity.type}` };
+/** CAPZ prints `clientSecret: {}` for an identity that has none. */
+function* hasItsSecret(identity: Spec): Iterable<Remark> {
+  if (needsSecret(identity) && identity.clientSecret?.name === undefined && identity.certPath === undefined)
+    yield { path: ["clientSecret", "name"], message: `is required when type is ${identity.type}` };
+}
+
+/** Whoever can publish would otherwise sign in with any credential that lies on the app's host. */
+function* readsNoFile(identity: Spec): Iterable<Remark> {
+  const refusal = "is refused, because a manifest may not make the app read a file of its host";
+  if (identity.certPath !== undefined)
+    yield {
+      path: ["certPath"],
+      message: `${refusal}; put the certificate in the Secret that clientSecret names`,
+    };
+  if (identity.userAssignedIdentityCredentialsPath !== undefined)
+    yield { path: ["userAssignedIdentityCredentialsPath"], message: `${refusal}; use type UserAssignedMSI` };
+  else if (identity.type === "UserAssignedIdentityCredential")
+    yield { path: ["type"], message: `${refusal}; use UserAssignedMSI` };
 }
 
 const azureClusterIdentity = z.strictObject({
   apiVersion: z.literal(apiVersion),
   kind: z.literal("AzureClusterIdentity"),
   metadata: metadataOf(),
-  spec: spec.superRefine(rules(hasItsCredential)),
+  spec: spec.superRefine(rules(hasItsSecret, readsNoFile)),
 });
 
 export type AzureClusterIdentity = z.output<typeof azureClusterIdentity>;
 
-const unused = `${noEffect}, which acts in Azure only as the app's own identity`;
+function identityWarnings({ spec }: AzureClusterIdentity): Remark[] {
+  const unused = ["resourceID", "userAssignedIdentityCredentialsCloudType"];
+  if (!needsSecret(spec)) unused.push("clientSecret.name");
+  return [...namespaceWarnings(spec.allowedNamespaces), ...withoutEffect(spec, ["spec"], unused)];
+}
 
 export const azureClusterIdentitySchema: KindSchema<AzureClusterIdentity> = {
   kind: "AzureClusterIdentity",
   versions: { [apiVersion]: azureClusterIdentity },
-  warnings: () => [{ path: ["spec"], message: unused }],
+  warnings: identityWarnings,
 };

@@ -2,8 +2,11 @@ import type { Kind } from "../../engine/kind.js";
 import { clusterSchema } from "../../fleet/schema/index.js";
 import { labels } from "../../manifests/index.js";
 import type { AzureDependencies } from "../dependencies.js";
+import { guard, type Guarded } from "../guard.js";
+import { breachesOf, mentionsIn } from "../limits/uses.js";
 import { adviseOnMachine } from "./advice.js";
 import type { MachineMemory } from "./memory.js";
+import { machineMentions } from "./mentions.js";
 import { prepareMachine } from "./prepare.js";
 import { azureMachineSchema, type AzureMachine } from "./schema/index.js";
 import { machineFacts, type MachineScope } from "./scope.js";
@@ -30,10 +33,12 @@ const machineServices = [
   tags,
 ];
 
-export function azureMachineKind(azure: AzureDependencies): Kind<AzureMachine, MachineMemory, MachineScope> {
+export function azureMachineKind(
+  azure: AzureDependencies,
+): Kind<AzureMachine, MachineMemory, Guarded<MachineScope>> {
   return {
     schema: azureMachineSchema,
-    services: machineServices,
+    services: machineServices.map((service) => guard(azure, service)),
 
     references({ metadata }) {
       const name = metadata.labels?.[labels.clusterName];
@@ -42,16 +47,20 @@ export function azureMachineKind(azure: AzureDependencies): Kind<AzureMachine, M
       };
     },
 
-    advise: adviseOnMachine,
+    advise: async (machine, find) => [
+      ...breachesOf(mentionsIn(machine.spec), azure.clients.access.limits),
+      ...(await adviseOnMachine(machine, find)),
+    ],
     prepare: (subject, relatives) => prepareMachine(azure, subject, relatives),
 
-    scope: ({ uid, manifest, memory, secrets }) => ({
-      ...machineFacts(manifest, memory),
-      uid,
-      secrets,
-      claims: azure.claims,
-      arm: azure.clients.of(memory.placement.account),
-    }),
+    scope({ ref, uid, manifest, memory, secrets }) {
+      const machine = machineFacts(manifest, memory);
+      const cluster = { namespace: ref.namespace, name: machine.infrastructureName };
+      return {
+        petition: { cluster, account: machine.account, mentions: machineMentions(machine) },
+        with: (arm) => ({ ...machine, uid, secrets, claims: azure.claims, arm }),
+      };
+    },
 
     complete: completeMachine,
     observations: ({ manifest, memory, resources }, phase) =>

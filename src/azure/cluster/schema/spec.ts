@@ -10,6 +10,7 @@ import {
   unlessZero,
 } from "../../../manifests/index.js";
 import type { Remark } from "../../../manifests/index.js";
+import { cloudNames } from "../../arm/clouds.js";
 import { hostName } from "../../schema/addresses.js";
 import { publicIP } from "./load-balancers.js";
 import {
@@ -77,7 +78,7 @@ const spec = z.strictObject({
   location,
   subscriptionID: unlessZero(guid),
   resourceGroup: unlessZero(resourceGroupName),
-  azureEnvironment: unlessZero(z.enum(["AzurePublicCloud", "AzureChinaCloud", "AzureUSGovernmentCloud"])),
+  azureEnvironment: unlessZero(z.enum(cloudNames)),
   identityRef: identityRef.optional(),
   additionalTags: tags.optional(),
   extendedLocation: z.strictObject({ name: resourceName(), type: z.literal("EdgeZone") }).optional(),

@@ -1,0 +1,81 @@
+import type { Failure, Outcome, Service } from "../engine/kind.js";
+import { formatPath } from "../manifests/index.js";
+import type { Account } from "./arm/access.js";
+import type { Arm } from "./arm/arm.js";
+import type { AzureDependencies } from "./dependencies.js";
+import { currentLogin, type ClusterName } from "./identity/cluster-login.js";
+import { limitsAdvice, noLimits, type Limits } from "./limits/limits.js";
+import { breachesOf, type Mention } from "./limits/uses.js";
+
+/** What an object asks to do in Azure: as which cluster's identity, where, and with what. */
+export interface Petition {
+  cluster: ClusterName;
+  account: Account;
+  mentions: Mention[];
+}
+
+/** A scope as its kind makes it, with no way to Azure yet. */
+export interface Guarded<Scope> {
+  petition: Petition;
+  with(arm: Arm): Scope;
+}
+
+/**
+ * The only way for a service to get an `Arm`: the limits are checked, then the cluster's identity signs in,
+ * and only then does the service run. A refusal of either has therefore touched nothing. An object at
+ * rest meets neither, so tighter limits or a missing Secret do not fail a machine that is running well.
+ */
+export function guard<Scope, Memory>(
+  azure: AzureDependencies,
+  service: Service<Scope, Memory>,
+): Service<Guarded<Scope>, Memory> {
+  const run = async (
+    scope: Guarded<Scope>,
+    purpose: "reconcile" | "delete",
+    work: (scope: Scope) => Promise<Outcome>,
+  ): Promise<Outcome> => {
+    const arm = await admit(azure, scope.petition, purpose);
+    return "problem" in arm ? arm : work(scope.with(arm));
+  };
+  const check = service.check?.bind(service);
+  const pause = service.pause?.bind(service);
+
+  return {
+    name: service.name,
+    condition: service.condition,
+    check: check && ((scope) => run(scope, "reconcile", check)),
+    reconcile: (scope, ledger) => run(scope, "reconcile", (admitted) => service.reconcile(admitted, ledger)),
+    // What was never made is deleted even if nobody can sign in.
+    delete: (scope, ledger) =>
+      ledger.own.length === 0
+        ? Promise.resolve({ state: "skipped" })
+        : run(scope, "delete", (admitted) => service.delete(admitted, ledger)),
+    // A pause must take hold whatever the state of the credentials.
+    pause:
+      pause &&
+      ((scope, ledger) => pause(scope.with(azure.clients.signedOut(scope.petition.account)), ledger)),
+  };
+}
+
+async function admit(
+  { clients, objects }: AzureDependencies,
+  { cluster, account, mentions }: Petition,
+  purpose: "reconcile" | "delete",
+): Promise<Arm | Failure> {
+  // A delete reaches only what is on record, and that was within the limits when it was made.
+  const limits = purpose === "delete" ? noLimits : clients.access.limits;
+  const refusal = refusalOf(mentions, limits);
+  if (refusal) return refusal;
+
+  const login = await currentLogin(objects, cluster, purpose);
+  return "problem" in login ? login : clients.open(account, login, limits);
+}
+
+function refusalOf(mentions: readonly Mention[], limits: Limits): Failure | undefined {
+  const breaches = breachesOf(mentions, limits).map(({ path, message }) => `${formatPath(path)} ${message}`);
+  if (breaches.length === 0) return undefined;
+  return {
+    state: "failed",
+    problem: { code: "Forbidden", message: breaches.join("; "), advice: limitsAdvice },
+  };
+}

@@ -1,0 +1,64 @@
+import { invalid, type Failure, type Lookup, type Wait } from "../../engine/kind.js";
+import { secretSchema } from "../../manifests/index.js";
+import type { AzureCluster } from "../cluster/schema/index.js";
+import type { Login } from "../sign-in/login.js";
+import { admits } from "./namespaces.js";
+import { azureClusterIdentitySchema, type AzureClusterIdentity } from "./schema.js";
+
+export type Search =
+  { state: "found"; login: Login } | { state: "waiting"; wait: Wait } | { state: "failed"; failure: Failure };
+
+/** The only key of a Secret that an identity can read. */
+const secretKey = "clientSecret";
+
+/** Follows a cluster's `identityRef` to all that is needed to sign in. */
+export async function findLogin(objects: Lookup, { metadata, spec }: AzureCluster): Promise<Search> {
+  if (!spec.identityRef) return { state: "found", login: { method: "own" } };
+
+  const { name, namespace = metadata.namespace } = spec.identityRef;
+  const subject = `AzureClusterIdentity/${namespace}/${name}`;
+  const identity = await objects.get(azureClusterIdentitySchema, name, namespace);
+  if (!identity) return waitingFor("Identity", subject);
+
+  // Before the Secret is looked for, so that a namespace that is kept out learns nothing of it.
+  if (!admits(identity.manifest.spec.allowedNamespaces, metadata.namespace)) {
+    const message = `spec.allowedNamespaces of ${subject} does not admit namespace ${metadata.namespace}`;
+    const advice = "Add the namespace to the identity's allowedNamespaces.list, or use another identity.";
+    return { state: "failed", failure: { state: "failed", problem: { code: "Forbidden", message, advice } } };
+  }
+  return loginOf(objects, identity.manifest, subject);
+}
+
+async function loginOf(
+  objects: Lookup,
+  { metadata, spec }: AzureClusterIdentity,
+  subject: string,
+): Promise<Search> {
+  const principal = { subject, tenantId: spec.tenantID, clientId: spec.clientID };
+  if (spec.type === "UserAssignedMSI") return { state: "found", login: { ...principal, method: "managed" } };
+  if (spec.type === "WorkloadIdentity")
+    return { state: "found", login: { ...principal, method: "federated" } };
+
+  const { name, namespace = metadata.namespace } = spec.clientSecret ?? {};
+  if (name === undefined) {
+    const advice = "Put the credential in a Secret, and name that in spec.clientSecret.";
+    return { state: "failed", failure: invalid(`${subject} names no Secret`, advice) };
+  }
+  const source = `Secret/${namespace}/${name}`;
+  const stored = await objects.get(secretSchema, name, namespace);
+  if (!stored) return waitingFor("IdentitySecret", `${source} of ${subject}`);
+
+  const encoded = (await stored.secrets.declared()).data?.[secretKey];
+  if (!encoded) {
+    const message = `${source} of ${subject} has no value for the key "${secretKey}"`;
+    return { state: "failed", failure: invalid(message, `Put the credential under the key "${secretKey}".`) };
+  }
+  const method = spec.type === "ServicePrincipalCertificate" ? "certificate" : "secret";
+  const secret = Buffer.from(encoded, "base64").toString();
+  return { state: "found", login: { ...principal, method, secret } };
+}
+
+function waitingFor(reason: string, what: string): Search {
+  const wait = { reason: `WaitingFor${reason}`, message: `Waiting for ${what}, which does not exist` };
+  return { state: "waiting", wait };
+}

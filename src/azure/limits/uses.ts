@@ -1,0 +1,69 @@
+import type { FieldPath, Remark } from "../../manifests/index.js";
+import { segment } from "../schema/names.js";
+import { objectionTo, type Limits, type Use } from "./limits.js";
+
+/** What one field of a manifest would use. */
+export interface Mention {
+  path: FieldPath;
+  /** The value, or where it comes from, if the uses alone would not tell. */
+  detail?: string;
+  uses: Use[];
+}
+
+/** The fields that hold a name rather than an ID. */
+const nameFields = new Map<unknown, Use["limit"]>([
+  ["subscriptionID", "subscriptions"],
+  ["resourceGroup", "resourceGroups"],
+  ["privateDNSZoneResourceGroup", "resourceGroups"],
+]);
+
+/** The user's own words, which give Azure nothing to act on even when they look like an ID. */
+const freeText = new Set(["additionalTags", "tags", "settings", "protectedSettings", "description"]);
+
+/** These have the flags of the schemas' own patterns, so that no spelling passes those and goes unseen here. */
+const anyId = /(^|\/)(subscriptions|managementGroups)\//iu;
+const plainId = new RegExp(
+  `^(?:azure:/{2,3})?/subscriptions/(${segment})(?:/resourceGroups/(${segment}))?(?:/${segment})*/?$`,
+  "iu",
+);
+
+/** An ID that cannot be read plainly, such as one with `..` or `%` in it, counts as reaching everywhere. */
+export function usesOfId(id: string): Use[] {
+  const [, subscription, group] = plainId.exec(id) ?? [];
+  return [
+    { limit: "subscriptions", value: subscription },
+    { limit: "resourceGroups", value: group },
+  ];
+}
+
+/** Searches a whole spec rather than a list of fields, so that a field that is added later is held to the limits too. */
+export function mentionsIn(value: unknown, path: FieldPath = ["spec"]): Mention[] {
+  if (typeof value === "string") return mentionsInText(value, path);
+  if (Array.isArray(value)) return value.flatMap((item, index) => mentionsIn(item, [...path, index]));
+  if (typeof value !== "object" || value === null) return [];
+  return Object.entries(value)
+    .filter(([field]) => !freeText.has(field))
+    .flatMap(([field, inner]) => mentionsIn(inner, [...path, field]));
+}
+
+function mentionsInText(text: string, path: FieldPath): Mention[] {
+  const field = path.at(-1);
+  const limit = nameFields.get(field);
+  if (limit) return [{ path, uses: [{ limit, value: text }] }];
+  // A role is the same role, whichever subscription its ID is written under.
+  if (field === "definitionID") return [{ path, uses: [roleUse(text)] }];
+  return anyId.test(text) ? [{ path, detail: text, uses: usesOfId(text) }] : [];
+}
+
+export function roleUse(definitionId: string): Use {
+  return { limit: "roles", value: definitionId.split("/").at(-1) };
+}
+
+/** A remark on each field that is outside the limits. */
+export function breachesOf(mentions: readonly Mention[], limits: Limits): Remark[] {
+  return mentions.flatMap(({ path, detail, uses }) => {
+    const objection = objectionTo(uses, limits);
+    if (objection === undefined) return [];
+    return [{ path, message: detail === undefined ? objection : `${objection} (${detail})` }];
+  });
+}

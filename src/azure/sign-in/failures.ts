@@ -1,0 +1,55 @@
+import { soon } from "../../engine/backoff.js";
+import type { Failure, Retry } from "../../engine/kind.js";
+import { settingNames } from "../../protocol/settings.js";
+import type { CloudName } from "../arm/clouds.js";
+import type { Login } from "./login.js";
+
+/** A new secret or federated credential takes some minutes to work, and nothing tells Millwright when it does. */
+export const untilMended: Retry = { firstSeconds: 30, longestSeconds: 300 };
+
+/** Why no token came. */
+export interface Setback {
+  /** `refused` is an answer about the identity. The others say nothing of it. */
+  sort: "refused" | "throttled" | "unreachable";
+  message: string;
+  requestId?: string;
+  retryAfterSeconds?: number;
+}
+
+const adviceOnRefusal: Record<Login["method"], string> = {
+  own: "Check that the app has its managed identity or, on your own machine, that you are signed in to Azure.",
+  managed: "Attach the user-assigned identity with that clientID to the app.",
+  federated:
+    "Give the application a federated credential that trusts the app's managed identity, and check tenantID and clientID.",
+  secret: "Check tenantID and clientID, and apply the Secret with a value that is current.",
+  certificate:
+    "Check tenantID and clientID, and that the certificate is current and is registered with the application.",
+};
+
+function nameOf(login: Login): string {
+  return login.method === "own" ? "the app's own identity" : login.subject;
+}
+
+export function signInFailure(login: Login, setback: Setback): Failure {
+  const facts = {
+    message: `could not sign in as ${nameOf(login)}: ${setback.message}`,
+    cloudCode: /AADSTS\d+/.exec(setback.message)?.[0],
+    requestId: setback.requestId,
+  };
+  if (setback.sort === "refused") {
+    const problem = { ...facts, code: "Forbidden", advice: adviceOnRefusal[login.method] } as const;
+    return { state: "failed", problem, retry: untilMended };
+  }
+  const code = setback.sort === "throttled" ? "Throttled" : "CloudError";
+  const advice = "Millwright will try again. If this stays, check that the app can reach Microsoft Entra ID.";
+  const retry = { ...soon, atLeastSeconds: setback.retryAfterSeconds };
+  return { state: "failed", problem: { ...facts, code, advice }, retry };
+}
+
+export function wrongCloud(login: Login, home: CloudName, wanted: CloudName): Failure {
+  const message =
+    `spec.azureEnvironment is ${wanted}, but ${settingNames.cloud} is ${home}, ` +
+    `and signing in as ${nameOf(login)} would send a token of the app's to another cloud`;
+  const advice = `Refer to an identity that has a secret or a certificate for ${wanted}.`;
+  return { state: "failed", problem: { code: "Forbidden", message, advice } };
+}
