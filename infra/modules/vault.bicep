@@ -7,7 +7,10 @@ param location string
 param tags object
 param principalId string
 
+@description('A key of the wrong length must be refused here, since no later deployment corrects it.')
 @secure()
+@minLength(44)
+@maxLength(44)
 param secretKey string
 
 resource vault 'Microsoft.KeyVault/vaults@2023-07-01' = {

@@ -3,7 +3,7 @@ import { settingNames } from "../../src/protocol/settings.js";
 import { compile } from "./bicep.js";
 import { deployment } from "./deployment.js";
 
-/** How each type of resource is made to refuse keys and passwords. An empty entry has none to refuse. */
+/** How each type of resource is made to refuse keys and passwords. */
 const refusesKeys = {
   "Microsoft.Storage/storageAccounts": { allowSharedKeyAccess: false, allowBlobPublicAccess: false },
   "Microsoft.ServiceBus/namespaces": { disableLocalAuth: true },
@@ -53,12 +53,10 @@ describe("the key that encrypts secrets", () => {
     expect(Buffer.from(key, "base64").toString("base64")).toBe(key);
     expect(second.environment[settingNames.secretKey]).not.toBe(key);
 
-    const given = await deployment({ secretKey: "restored-from-backup" });
-    const holders = given.resources.filter((resource) =>
-      JSON.stringify(resource).includes("restored-from-backup"),
-    );
+    const given = await deployment({ secretKey: key });
+    const holders = given.resources.filter((resource) => JSON.stringify(resource).includes(key));
     expect(holders).toEqual([given.secretOf(given.settings[settingNames.secretKey])]);
-    expect(JSON.stringify(given.outputs)).not.toContain("restored-from-backup");
+    expect(JSON.stringify(given.outputs)).not.toContain(key);
   });
 
   test("is written only if there is none, in a vault that cannot be purged", async () => {
