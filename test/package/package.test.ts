@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
 import { join, posix, relative } from "node:path";
 import { expect, test } from "vitest";
 import { registerFunctions } from "../../functions/register.js";
@@ -35,18 +36,19 @@ async function functionsOfTheSource() {
 
 const textOf = (content) => Buffer.from(content).toString();
 
-function lazyChunksOf(files) {
-  const imports = Object.entries(files).flatMap(([path, content]) =>
-    [...textOf(content).matchAll(/\bimport\("(\.\/[^"]+)"\)/g)].map(([, chunk]) =>
-      posix.join(posix.dirname(path), chunk),
-    ),
+/** All that the app imports on demand and Node does not provide, as the path at which the zip would hold it. */
+function lazyImportsOf(files) {
+  const paths = Object.entries(files).flatMap(([path, content]) =>
+    [...textOf(content).matchAll(/\bimport\("([^"]+)"\)/g)]
+      .filter(([, name]) => !isBuiltin(name))
+      .map(([, name]) => posix.join(posix.dirname(path), name)),
   );
-  return [...new Set(imports)];
+  return [...new Set(paths)];
 }
 
 test("unpacked far from the checkout, the zip registers every function and loads every chunk, and connects to nothing", async () => {
   const { files } = await pack();
-  const chunks = lazyChunksOf(files);
+  const chunks = lazyImportsOf(files);
   expect(chunks.filter((chunk) => !files[chunk])).toEqual([expect.stringMatching(/\/sqlite-\w+\.js$/)]);
 
   const packed = chunks.filter((chunk) => files[chunk]);
