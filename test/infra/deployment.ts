@@ -3,18 +3,14 @@ import { evaluate } from "./expressions.js";
 
 /** By the names that `environment()` gives them. */
 export const clouds = {
-  AzureCloud: { storage: "core.windows.net", bus: "servicebus.windows.net", vault: "vault.azure.net" },
-  AzureUSGovernment: {
-    storage: "core.usgovcloudapi.net",
-    bus: "servicebus.usgovcloudapi.net",
-    vault: "vault.usgovcloudapi.net",
-  },
-  AzureChinaCloud: {
-    storage: "core.chinacloudapi.cn",
-    bus: "servicebus.chinacloudapi.cn",
-    vault: "vault.azure.cn",
-  },
+  AzureCloud: domains("windows.net", "azure.net"),
+  AzureUSGovernment: domains("usgovcloudapi.net", "usgovcloudapi.net"),
+  AzureChinaCloud: domains("chinacloudapi.cn", "azure.cn"),
 };
+
+function domains(ofServices, ofVaults) {
+  return { storage: `core.${ofServices}`, bus: `servicebus.${ofServices}`, vault: `vault.${ofVaults}` };
+}
 
 export const appIdentity = {
   principalId: "aaaaaaaa-aaaa-4aaa-8aaa-aaaaaaaaaaaa",

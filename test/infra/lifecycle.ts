@@ -17,8 +17,12 @@ export const existingNetwork = `${sharedGroup}/providers/Microsoft.Network/virtu
 export const machineIdentity = `${sharedGroup}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/vm`;
 
 /** The groups that the lifecycle puts machines in, and the role that it gives one of them. */
-export const machineGroups = ["demo", "guest"];
+const machineGroups = ["demo", "guest"];
 export const contributor = "b24988ac-6180-42a0-ab88-20f7382dd24c";
+
+/** Parameters of the template under which the lifecycle should be allowed. The second needs the groups to exist. */
+export const everywhere = { allowedRoles: [contributor], machineIdentityIds: [machineIdentity] };
+export const confined = { ...everywhere, machineGroups, existingNetworkIds: [existingNetwork] };
 
 const recordings = new Map();
 

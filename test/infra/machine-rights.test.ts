@@ -3,11 +3,15 @@ import { schemas } from "../../src/app/schemas.js";
 import { group, subscription } from "../support/cloud.js";
 import { armNeedsOf } from "./arm-needs.js";
 import { deployment } from "./deployment.js";
-import { contributor, existingNetwork, lifecycle, machineGroups, machineIdentity } from "./lifecycle.js";
+import {
+  confined,
+  contributor,
+  everywhere,
+  existingNetwork,
+  lifecycle,
+  machineIdentity,
+} from "./lifecycle.js";
 import { allows, grantsOf, isWithin, matches, unmet } from "./rights.js";
-
-const everywhere = { allowedRoles: [contributor], machineIdentityIds: [machineIdentity] };
-const confined = { ...everywhere, machineGroups, existingNetworkIds: [existingNetwork] };
 
 const needsWhen = async (groupsExist) => armNeedsOf((await lifecycle({ groupsExist })).requests);
 

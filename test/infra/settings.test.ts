@@ -1,0 +1,100 @@
+import { expect, test } from "vitest";
+import { readSettings } from "../../src/app/settings.js";
+import { settingNames } from "../../src/protocol/settings.js";
+import { loadUnpacked, pack } from "../package/packaged.js";
+import { appIdentity, clouds, deployment } from "./deployment.js";
+import { confined, contributor } from "./lifecycle.js";
+
+/** Those for the embedded host, and the connection strings, which hold keys. */
+const notInAzure = ["storeFile", "storage", "serviceBus", "simulator", "speed"].map(
+  (key) => settingNames[key],
+);
+
+/** What the Functions host reads of an identity-based connection, beside its addresses. */
+const signsIn = (connection) => ({
+  [`${connection}__credential`]: "managedidentity",
+  [`${connection}__clientId`]: appIdentity.clientId,
+});
+
+/** Tries another value, and sees whether the app notices. */
+function isReadByTheApp(name, environment) {
+  try {
+    return (
+      JSON.stringify(readSettings({ ...environment, [name]: "?" })) !==
+      JSON.stringify(readSettings(environment))
+    );
+  } catch {
+    return true;
+  }
+}
+
+test("every setting that the app has is provided, but for those of the embedded host", async () => {
+  const { settings } = await deployment();
+  const absent = Object.values(settingNames).filter((name) => !(name in settings));
+  expect(absent.sort()).toEqual(notInAzure.sort());
+});
+
+test.each([
+  ["AzureCloud", "AzurePublicCloud"],
+  ["AzureUSGovernment", "AzureUSGovernmentCloud"],
+  ["AzureChinaCloud", "AzureChinaCloud"],
+])("in %s the app accepts its settings, and every address is that cloud's", async (cloud, appsName) => {
+  const installed = await deployment({}, cloud);
+  const { store, serviceBus, insights } = readSettings(installed.environment);
+  const { storage, bus, vault } = clouds[cloud];
+
+  expect(installed.settings[settingNames.cloud]).toBe(appsName);
+  expect(store.tableService).toContain(`.table.${storage}/`);
+  expect(store.blobService).toContain(`.blob.${storage}/`);
+  expect(serviceBus).toEqual({ namespace: `${installed.one("ServiceBus/namespaces").name}.${bus}` });
+  expect(insights).toContain("InstrumentationKey=");
+  expect(installed.settings[settingNames.secretKey]).toContain(`.${vault}/secrets/`);
+});
+
+test("all other settings are those that the packaged app's bindings, its host and its credential read", async () => {
+  const installed = await deployment();
+  const { environment } = installed;
+  const { files } = await pack();
+  const { functions } = await loadUnpacked(files, environment);
+  const connections = functions.flatMap(({ bindings }) =>
+    Object.values(bindings).flatMap(({ connection }) => connection ?? []),
+  );
+  expect(connections.map((name) => `${name}__fullyQualifiedNamespace`)).toEqual([
+    settingNames.serviceBusNamespace,
+  ]);
+
+  const forCredential = {
+    AZURE_CLIENT_ID: appIdentity.clientId,
+    AZURE_TOKEN_CREDENTIALS: "ManagedIdentityCredential",
+  };
+  const bundle = Buffer.concat(Object.values(files));
+  expect(Object.keys(forCredential).filter((name) => !bundle.includes(`process.env.${name}`))).toEqual([]);
+
+  const { name: account } = installed.at(
+    environment.AzureWebJobsStorage__blobServiceUri,
+    "Storage/storageAccounts",
+  );
+  const others = Object.entries(environment).filter(([name]) => !isReadByTheApp(name, environment));
+  expect(Object.fromEntries(others)).toEqual({
+    ...forCredential,
+    ...signsIn(connections[0]),
+    ...signsIn("AzureWebJobsStorage"),
+    AzureWebJobsStorage__blobServiceUri: `https://${account}.blob.core.windows.net/`,
+    AzureWebJobsStorage__queueServiceUri: `https://${account}.queue.core.windows.net/`,
+    AzureWebJobsStorage__tableServiceUri: `https://${account}.table.core.windows.net/`,
+    APPLICATIONINSIGHTS_AUTHENTICATION_STRING: `Authorization=AAD;ClientId=${appIdentity.clientId}`,
+  });
+});
+
+test("the limits on manifests follow the app's rights, unless they are given", async () => {
+  const limitsWith = async (parameters) => readSettings((await deployment(parameters)).environment).limits;
+  expect(await limitsWith({})).toEqual({ resourceGroups: ["*"] });
+  expect(await limitsWith(confined)).toEqual({
+    resourceGroups: ["demo", "guest", "shared"],
+    roles: [contributor],
+  });
+  expect(await limitsWith({ allowedResourceGroups: ["ci-*", "web"], allowedSubscriptions: ["*"] })).toEqual({
+    resourceGroups: ["ci-*", "web"],
+    subscriptions: ["*"],
+  });
+});
