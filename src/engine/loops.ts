@@ -50,7 +50,7 @@ export class Loops {
     try {
       await this.durable.startNew(orchestratorName, { instanceId: instanceIdOf(key), input: key });
     } catch (error) {
-      // Losing a race to start it has no status code of its own.
+      // The client gives the 409 of a lost race only in the words of its error, so ask again.
       if (!(await this.#isRunning(key))) throw error;
     }
   }

@@ -28,18 +28,15 @@ export interface HostOptions {
   key: string;
   clock: Clock;
   log: Log;
-  /**
-   * Where the app's durable client finds a management API, with a trailing slash: this host's, or that
-   * of an outside engine. Without it, that client's calls fail.
-   */
-  rpcBaseUrl?: string;
+  /** The JSON that points the app's durable client at a management API. Without it, that client's calls fail. */
+  durableClient?: string;
 }
 
 /** Runs a Functions app, with its durable engine and its Service Bus. Opens no socket. */
 export class Host {
+  readonly app: FunctionApp;
   readonly engine: DurableEngine;
   readonly broker: Broker;
-  readonly #app: FunctionApp;
   readonly #database: Database;
   readonly #jobs: Jobs;
   readonly #http: HttpTriggers;
@@ -47,13 +44,13 @@ export class Host {
   #started = false;
   #stopping?: Promise<void>;
 
-  constructor({ app, hostJson, topology, file, key, clock, log, rpcBaseUrl }: HostOptions) {
+  constructor({ app, hostJson, topology, file, key, clock, log, durableClient }: HostOptions) {
     app.functions.forEach(checkBindings);
     const config = readHostConfig(hostJson);
-    const invoker = new Invoker(app, durableClientBinding(config.hubName, rpcBaseUrl), log);
+    const invoker = new Invoker(app, durableClient ?? durableClientBinding(config.hubName), log);
     const jobs = new Jobs(log);
     const database = new Database(file);
-    this.#app = app;
+    this.app = app;
     this.#jobs = jobs;
     this.#database = database;
     try {
@@ -104,7 +101,7 @@ export class Host {
     await waitAtMost(graceMs, this.idle());
     this.broker.close();
     this.#database.close();
-    await waitAtMost(graceMs, this.#app.terminate());
+    await waitAtMost(graceMs, this.app.terminate());
   }
 }
 

@@ -4,8 +4,10 @@ import { pathToFileURL } from "node:url";
 import { systemClock } from "../time/clock.js";
 import { AmqpConnection } from "./amqp/connection.js";
 import type { Topology } from "./bus/topology.js";
+import { durableClientBinding } from "./durable/client-binding.js";
 import { managementApi } from "./durable/management-api.js";
 import { lockFolder } from "./folder-lock.js";
+import type { FunctionApp } from "./functions/function-app.js";
 import { loadFunctionApp } from "./functions/load.js";
 import { readHostConfig } from "./host-config.js";
 import { Host } from "./host.js";
@@ -35,6 +37,11 @@ export interface LocalHostOptions {
   /** The app's settings, which are in the environment before the app is imported. */
   settings: (endpoints: Endpoints) => Record<string, string>;
   log: Log;
+  /**
+   * Hands the loaded app's orchestrators and activities to another engine, and answers with the JSON
+   * of that engine's durable client. The host then runs only the other triggers.
+   */
+  outsideEngine?: (app: FunctionApp) => Promise<string>;
 }
 
 export interface LocalHost extends Endpoints {
@@ -61,7 +68,7 @@ export async function startLocalHost(options: LocalHostOptions): Promise<LocalHo
 /** The host is taken last and so released first: invocations that are ending still need the ports. */
 async function bringUp(options: LocalHostOptions, releases: Release[]): Promise<Endpoints> {
   const { hostJson, topology, dataDir, key, log } = options;
-  const { routePrefix } = readHostConfig(hostJson);
+  const { routePrefix, hubName } = readHostConfig(hostJson);
   const listen = async (port: number): Promise<LoopbackPort> => {
     const opened = await LoopbackPort.open(port);
     releases.push(() => opened.close());
@@ -85,16 +92,9 @@ async function bringUp(options: LocalHostOptions, releases: Release[]): Promise<
   const clock = systemClock;
   const secretSegment = randomUUID();
   const rpcBaseUrl = `http://${managementPort.authority}/${secretSegment}/`;
-  const host = new Host({
-    app,
-    hostJson,
-    topology,
-    file: join(dataDir, "host.db"),
-    key,
-    clock,
-    log,
-    rpcBaseUrl,
-  });
+  const durableClient = (await options.outsideEngine?.(app)) ?? durableClientBinding(hubName, rpcBaseUrl);
+  const file = join(dataDir, "host.db");
+  const host = new Host({ app, hostJson, topology, file, key, clock, log, durableClient });
   releases.push(() => host.stop());
 
   const policy = { keyName, key, port: amqpPort.number };

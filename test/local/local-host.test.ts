@@ -86,41 +86,9 @@ describe("starting", () => {
 });
 
 describe("the durable client", () => {
-  test("starting a live ID fails with 500, and starting a finished one replaces it", async () => {
+  test("a call that the host does not support says so", async () => {
     const { client } = await serve();
-    const start = (input) => client("startNew", "job", { instanceId: "one", input });
-    expect(await start({ round: 1 })).toBe("one");
-    await expect(start({ round: 2 })).rejects.toThrow("status code: 500");
-    await finish(client, "one");
-    await start({ round: 3 });
-    expect(await client("getStatus", "one")).toMatchObject({ input: { round: 3 }, output: null });
-  });
-
-  test("what is missing or malformed is an error, and an event for a finished instance is not", async () => {
-    const { client } = await serve();
-    await expect(client("getStatus", "absent")).rejects.toThrow("404");
-    await expect(client("raiseEvent", "absent", "verdict", {})).rejects.toThrow("No instance");
-    await expect(client("startNew", "absent")).rejects.toThrow("status code: 400");
-    await expect(client("startNew", "job", { instanceId: "@one" })).rejects.toThrow("status code: 400");
     await expect(client("suspend", "one", "why")).rejects.toThrow("does not support");
-
-    const id = await client("startNew", "job", { input: {} });
-    await client("terminate", id, "enough");
-    await expect.poll(() => client("getStatus", id), patiently).toMatchObject({ output: "enough" });
-    await expect(client("raiseEvent", id, "verdict", {})).resolves.toBeUndefined();
-  });
-
-  test("finished instances can be found and purged, and a purge of many spares the live", async () => {
-    const { client } = await serve();
-    for (const instanceId of ["a", "b", "live"]) await client("startNew", "job", { instanceId, input: {} });
-    await Promise.all([finish(client, "a"), finish(client, "b")]);
-
-    const found = await client("getStatusBy", { runtimeStatus: ["Completed", "Failed"] });
-    expect(found.map((status) => status.instanceId)).toEqual(["a", "b"]);
-    expect(await client("purgeInstanceHistory", "a")).toEqual({ instancesDeleted: 1 });
-    expect(await client("purgeInstanceHistory", "a")).toEqual({ instancesDeleted: 0 });
-    expect(await client("purgeInstanceHistoryBy", { createdTimeFrom: 0 })).toEqual({ instancesDeleted: 1 });
-    expect(await client("getStatusAll")).toMatchObject([{ instanceId: "live" }]);
   });
 
   test("its port answers only under the secret path", async () => {

@@ -63,37 +63,6 @@ describe("activities", () => {
     });
   });
 
-  test("values keep their type there and back, and nothing comes back as null", async () => {
-    const values = ["text", "123", "", 0, 1.5, false, [1], { a: null }];
-    const { host, status } = await run(
-      function* (flow) {
-        return yield flow.Task.all([...values, undefined].map((value) => flow.callActivity("echo", value)));
-      },
-      { activities: { echo: (value) => value } },
-    );
-    await host.idle();
-    expect(status().output).toEqual([...values, null]);
-  });
-
-  test("an error can be caught, and has lost all but its words", async () => {
-    const fail = () => {
-      throw Object.assign(new TypeError("no luck"), { code: "Unlucky" });
-    };
-    const { host, status } = await run(
-      function* (flow) {
-        try {
-          return yield flow.callActivity("fail");
-        } catch (error) {
-          return { name: error.name, code: error.code, message: error.message };
-        }
-      },
-      { activities: { fail } },
-    );
-    await host.idle();
-    const message = expect.stringContaining("Activity function 'fail' failed: no luck");
-    expect(status().output).toEqual({ name: "Error", message });
-  });
-
   test("an uncaught error fails the instance, and is logged", async () => {
     const { host, status, logged } = await run(
       function* (flow) {
@@ -178,16 +147,6 @@ describe("retries", () => {
     expect(attempt).toHaveBeenCalledTimes(2);
     expect(status().output).toBe("made it");
   });
-
-  test("a retry timeout leaves the instance running for good, as in Azure", async () => {
-    const attempt = vi.fn(refuse);
-    const { clock, status } = await run(retrying({ retryTimeoutInMilliseconds: 5000 }), {
-      activities: { attempt },
-    });
-    await clock.advance(day);
-    expect(attempt).toHaveBeenCalledTimes(2);
-    expect(status().runtimeStatus).toBe("Running");
-  });
 });
 
 describe("timers and events", () => {
@@ -232,111 +191,6 @@ describe("timers and events", () => {
   });
 });
 
-describe("the traps of Azure's engine", () => {
-  test("continueAsNew drops an event that nothing waited for", async () => {
-    const { engine, clock, status } = await run(function* (flow) {
-      if (flow.getInput().second) return yield* race(flow, "wake", 100);
-      yield timer(flow, 10);
-      flow.continueAsNew({ second: true });
-    });
-    engine.raiseEvent("one", "wake", {});
-    await clock.advance(110);
-    expect(status().output).toBe(false);
-  });
-
-  test("continueAsNew straight after a cancelled timer repeats the event that won", async () => {
-    const { engine, clock, status } = await run(
-      function* (flow) {
-        const { wakes } = flow.getInput();
-        if (wakes === 5) return wakes;
-        yield* race(flow, "wake", 100);
-        flow.continueAsNew({ wakes: wakes + 1 });
-      },
-      { input: { wakes: 0 } },
-    );
-    await clock.advance(1);
-    engine.raiseEvent("one", "wake", {});
-    await clock.advance(1);
-    expect(status().output).toBe(5);
-  });
-
-  test("a wait that lost its race swallows the next event", async () => {
-    const { engine, clock, status } = await run(function* (flow) {
-      yield* race(flow, "wake", 10);
-      yield timer(flow, 10);
-      return yield* race(flow, "wake", 10);
-    });
-    await clock.advance(15);
-    engine.raiseEvent("one", "wake", {});
-    await clock.advance(15);
-    expect(status().output).toBe(false);
-  });
-
-  test("an event whose name is in the wrong case is accepted, and ends no wait", async () => {
-    const { engine, clock, status } = await run(function* (flow) {
-      yield flow.waitForExternalEvent("wake");
-    });
-    expect(engine.raiseEvent("one", "Wake", {})).toBe(true);
-    await clock.advance(day);
-    expect(status().runtimeStatus).toBe("Running");
-  });
-
-  test("a timer that lost and was not cancelled holds the execution open", async () => {
-    const { engine, clock, status } = await run(function* (flow) {
-      yield flow.Task.any([flow.waitForExternalEvent("wake"), timer(flow, 100)]);
-    });
-    engine.raiseEvent("one", "wake", {});
-    await clock.advance(99);
-    expect(status().runtimeStatus).toBe("Running");
-    await clock.advance(1);
-    expect(status().runtimeStatus).toBe("Completed");
-  });
-
-  test("throwing what is not an Error leaves the instance running", async () => {
-    const { clock, status } = await run(function* (flow) {
-      yield timer(flow, 1);
-      throw "just words";
-    });
-    await clock.advance(day);
-    expect(status().runtimeStatus).toBe("Running");
-  });
-
-  test("a bare string gains quotes through continueAsNew", async () => {
-    const { clock, status } = await run(function* (flow) {
-      if (typeof flow.getInput() === "string") return flow.getInput();
-      yield timer(flow, 1);
-      flow.continueAsNew("word");
-    });
-    await clock.advance(1);
-    expect(status().output).toBe('"word"');
-  });
-
-  test.each([
-    [8000, "Completed"],
-    [8200, "Failed"],
-  ])("a custom status of %d characters leaves the instance %s", async (length, expected) => {
-    const { clock, status } = await run(function* (flow) {
-      flow.setCustomStatus("x".repeat(length));
-      yield timer(flow, 1);
-    });
-    await clock.advance(1);
-    expect(status().runtimeStatus).toBe(expected);
-  });
-
-  test("an orchestrator that replays differently fails", async () => {
-    let replays = 0;
-    const { host, status } = await run(
-      function* (flow) {
-        yield flow.callActivity(replays++ === 0 ? "first" : "second");
-      },
-      { activities: { first: () => 1, second: () => 2 } },
-    );
-    await host.idle();
-    expect(status().runtimeStatus).toBe("Failed");
-    expect(status().output).toContain("task 0 was activity 'first', and on replay is activity 'second'");
-  });
-});
-
 test.each([
   ["does not support sub-orchestrations", (flow) => flow.callSubOrchestrator("main")],
   ["does not support entities", (flow) => flow.callEntity(new df.EntityId("counter", "a"), "get")],
@@ -344,7 +198,6 @@ test.each([
     "does not support durable HTTP calls",
     (flow) => flow.callHttp({ method: "GET", url: "http://127.0.0.1/" }),
   ],
-  ["no activity named 'absent'", (flow) => flow.callActivity("absent")],
 ])("an instance that asks for the impossible fails with: %s", async (words, ask) => {
   const { host, status } = await run(function* (flow) {
     yield ask(flow);

@@ -5,31 +5,45 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
-import { onTestFinished } from "vitest";
+import { afterAll, onTestFinished } from "vitest";
 
 export const cli = resolve("dist/cli/main.js");
 
 /** The developer's own settings must not point a test at a real server. */
-const environment = Object.fromEntries(
+export const environment = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^(MILLWRIGHT|AZURE)_/.test(name)),
 );
 
-export function scratchFolder() {
+/** Takes the place of `onTestFinished`, as the `defer` of whatever the tests of one suite share. */
+export function deferToSuiteEnd() {
+  const cleanups = [];
+  afterAll(async () => {
+    for (const cleanup of cleanups.reverse()) await cleanup();
+  });
+  return (cleanup) => void cleanups.push(cleanup);
+}
+
+export function scratchFolder(defer = onTestFinished) {
   const folder = mkdtempSync(join(tmpdir(), "millwright-test-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  defer(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
 
-/** Starts a built program, and ends it with the test. */
-export function launch(args, { cwd = undefined, env = {}, program = cli } = {}) {
-  const child = spawn(process.execPath, [program, ...args], { cwd, env: { ...environment, ...env } });
+/** Sees to it that a process ends with the test. */
+export function supervise(child, defer = onTestFinished) {
   const exit = once(child, "exit").then(([code]) => code);
   const stop = (signal) => {
     child.kill(signal);
     return exit;
   };
-  onTestFinished(() => stop("SIGKILL"));
+  defer(() => stop("SIGKILL"));
   return { child, exit, stop };
+}
+
+/** Starts a built program. */
+export function launch(args, { cwd = undefined, env = {}, program = cli, defer = onTestFinished } = {}) {
+  const child = spawn(process.execPath, [program, ...args], { cwd, env: { ...environment, ...env } });
+  return supervise(child, defer);
 }
 
 /** Runs a command to its end. */

@@ -3,14 +3,13 @@ import type { Clock } from "../../time/clock.js";
 import type { Database } from "../database.js";
 import { Dispatcher, type DispatcherOptions } from "./dispatcher.js";
 import { EventType, historyEvent, toPayload, type HistoryEvent } from "./history.js";
-import { isLive, isValidInstanceId, toStatus, type InstanceFilter, type InstanceStatus } from "./instance.js";
+import { isLive, toStatus, type InstanceFilter, type InstanceStatus } from "./instance.js";
 import { DurableStore } from "./store.js";
 import { beginExecution } from "./transitions.js";
-import type { DurableWorker } from "./worker.js";
 
 /** A refused command, with the HTTP status that Azure's engine gives for it. */
 export class DurableError extends Error {
-  readonly status: 400 | 404 | 500;
+  readonly status: 404 | 409;
 
   constructor(status: DurableError["status"], message: string) {
     super(message);
@@ -21,13 +20,11 @@ export class DurableError extends Error {
 /** Durable Functions on one SQLite file. A command is committed when it returns, and takes effect later. */
 export class DurableEngine {
   readonly #store: DurableStore;
-  readonly #worker: DurableWorker;
   readonly #clock: Clock;
   readonly #dispatcher: Dispatcher;
 
   constructor({ database, ...options }: Omit<DispatcherOptions, "store"> & { database: Database }) {
     this.#store = new DurableStore(database);
-    this.#worker = options.worker;
     this.#clock = options.clock;
     this.#dispatcher = new Dispatcher({ ...options, store: this.#store });
   }
@@ -41,18 +38,15 @@ export class DurableEngine {
     this.#dispatcher.stop();
   }
 
-  /** Replaces a finished instance, and refuses to replace a live one. Answers the ID. */
+  /**
+   * Replaces a finished instance, and refuses to replace a live one. Answers the ID. An unknown name is
+   * accepted, and fails the instance.
+   */
   start(name: string, instanceId: string = randomUUID(), input?: unknown): string {
-    if (!this.#worker.hasOrchestrator(name)) {
-      throw new DurableError(400, `There is no orchestrator named '${name}'.`);
-    }
-    if (!isValidInstanceId(instanceId)) {
-      throw new DurableError(400, `${JSON.stringify(instanceId)} is not a valid instance ID.`);
-    }
     const existing = this.#store.instance(instanceId);
     if (existing && isLive(existing)) {
       throw new DurableError(
-        500,
+        409,
         `Instance '${instanceId}' already exists, and is ${existing.runtimeStatus}.`,
       );
     }

@@ -1,10 +1,11 @@
+import type { OrchestratorState } from "./actions.js";
 import { EventType, historyEvent, toPayload, type HistoryEvent, type Payload } from "./history.js";
 import type { Instance } from "./instance.js";
 import { replay, ReplayError, type Work } from "./replay.js";
-import type { DurableWorker } from "./worker.js";
+import { failedState, type DurableWorker } from "./worker.js";
 
-/** Azure measures a custom status as UTF-16, at two bytes a character. */
-const maxCustomStatusBytes = 16 * 1024;
+/** Azure measures a custom status as UTF-16, at two bytes a character, and rounds down to whole KB. */
+const maxCustomStatusKB = 16;
 
 export type Ending =
   | { status: "Completed"; output: unknown }
@@ -55,15 +56,9 @@ export async function playEpisode({
 }
 
 async function decide(instance: Instance, history: HistoryEvent[], worker: DurableWorker): Promise<Decision> {
-  const state = await worker.orchestrate(instance, history);
+  const state = withinLimits(await worker.orchestrate(instance, history));
   const customStatus = toPayload(state.customStatus) ?? instance.customStatus;
-  if (customStatus !== null && customStatus.length * 2 > maxCustomStatusBytes) {
-    const reason = `Its custom status is over the limit of ${maxCustomStatusBytes / 1024} KB in UTF-16.`;
-    return endAtOnce(instance, failure(instance, reason));
-  }
-  // Without even a list of actions, the orchestrator itself never ran, and there is nothing to replay.
-  const [actions] = state.actions;
-  if (!actions) return endAtOnce(instance, failure(instance, state.error ?? "It gave no actions."));
+  const [actions = []] = state.actions;
 
   try {
     const { newWork, isAtEnd, continuation } = replay(actions, history, (name) => worker.hasActivity(name));
@@ -71,12 +66,17 @@ async function decide(instance: Instance, history: HistoryEvent[], worker: Durab
     if (!isAtEnd) return goingOn;
     if (state.error) return { ...goingOn, ending: failure(instance, state.error) };
     if (continuation) return { ...goingOn, ending: { status: "ContinuedAsNew", ...continuation } };
-    // One that threw something other than an Error is neither failed nor done, and stays so.
     return state.isDone ? { ...goingOn, ending: { status: "Completed", output: state.output } } : goingOn;
   } catch (error) {
-    if (error instanceof ReplayError) return endAtOnce(instance, failure(instance, error.message));
+    if (error instanceof ReplayError) return endAtOnce(instance, { status: "Failed", output: error.message });
     throw error;
   }
+}
+
+function withinLimits(state: OrchestratorState): OrchestratorState {
+  const sizeKB = Math.floor(((toPayload(state.customStatus)?.length ?? 0) * 2) / 1024);
+  if (sizeKB <= maxCustomStatusKB) return state;
+  return failedState(`Its custom status is over the limit of ${maxCustomStatusKB} KB in UTF-16.`);
 }
 
 function endAtOnce({ customStatus }: Instance, ending: Ending): Decision {

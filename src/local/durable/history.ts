@@ -24,7 +24,7 @@ type EventDetails =
   | {
       EventType: Types["ExecutionStarted"];
       Name: string;
-      Version: string;
+      Version: null;
       Input: Payload;
       OrchestrationInstance: { InstanceId: string; ExecutionId: string };
     }

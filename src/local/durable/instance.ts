@@ -31,14 +31,13 @@ export interface InstanceFilter {
   runtimeStatus?: readonly string[];
   createdTimeFrom?: Date;
   createdTimeTo?: Date;
+  /** Only IDs that sort after this one. */
+  after?: string;
+  limit?: number;
 }
 
 export function isLive({ runtimeStatus }: { runtimeStatus: RuntimeStatus }): boolean {
   return runtimeStatus === "Pending" || runtimeStatus === "Running";
-}
-
-export function isValidInstanceId(instanceId: string): boolean {
-  return /^(?!@)[^/\\#?\p{Cc}]{1,256}$/u.test(instanceId);
 }
 
 export function toStatus(instance: Instance): InstanceStatus {

@@ -18,8 +18,12 @@ interface Call {
   engine: DurableEngine;
   params: RouteParams;
   query: URLSearchParams;
+  headers: HttpRequest["headers"];
   body: unknown;
 }
+
+const defaultPageSize = 100;
+const continuationHeader = "x-ms-continuation-token";
 
 type Operation = [method: string, route: Route, answer: (call: Call) => HttpResponse];
 
@@ -45,7 +49,7 @@ export function managementApi(engine: DurableEngine, secretSegment: string): Htt
       if (!params) continue;
       const body = parseJson(await readBody(request));
       try {
-        return operation({ engine, params, query: url.searchParams, body });
+        return operation({ engine, params, query: url.searchParams, headers: request.headers, body });
       } catch (error) {
         throw error instanceof DurableError ? new HttpRefusal(error.status, error.message) : error;
       }
@@ -59,8 +63,18 @@ function start({ engine, params: { name = "", id }, body }: Call): HttpResponse 
   return jsonResponse(202, { id: engine.start(name, id, body) });
 }
 
-function list({ engine, query }: Call): HttpResponse {
-  return jsonResponse(200, engine.list(parseFilter(query)));
+/** The token is the last ID of the page before, and is empty after the last page. */
+function list({ engine, query, headers }: Call): HttpResponse {
+  const size = Number(query.get("top") ?? defaultPageSize);
+  const token = headers[continuationHeader] ?? "";
+  const after = Buffer.from(token, "base64").toString();
+  const found = engine.list({ ...parseFilter(query), after, limit: size + 1 });
+  const page = found.slice(0, size);
+  const last = found.length > size ? (page.at(-1)?.instanceId ?? "") : "";
+
+  const response = jsonResponse(200, page);
+  response.headers[continuationHeader] = Buffer.from(last).toString("base64");
+  return response;
 }
 
 function status({ engine, params: { id = "" } }: Call): HttpResponse {
@@ -77,15 +91,18 @@ function terminate({ engine, params: { id = "" }, query }: Call): HttpResponse {
 }
 
 function purgeOne({ engine, params: { id = "" } }: Call): HttpResponse {
+  const found = engine.status(id);
+  if (found && isLive(found)) throw new HttpRefusal(412, `Instance '${id}' has not finished.`);
   return purged(engine.purge(id) ? 1 : 0);
 }
 
+/** Unlike a purge of one, this takes live instances too, unless the filter leaves them out. */
 function purgeMany({ engine, query }: Call): HttpResponse {
   const filter = parseFilter(query);
   if (!filter.createdTimeFrom) throw new HttpRefusal(400, "A purge of many instances needs createdTimeFrom.");
-  const finished = engine.list(filter).filter((instance) => !isLive(instance));
-  for (const { instanceId } of finished) engine.purge(instanceId);
-  return purged(finished.length);
+  const found = engine.list(filter);
+  for (const { instanceId } of found) engine.purge(instanceId);
+  return purged(found.length);
 }
 
 function purged(instancesDeleted: number): HttpResponse {

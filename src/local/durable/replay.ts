@@ -115,8 +115,10 @@ class Replay {
   #perform(action: Action): Task {
     switch (action.actionType) {
       case ActionType.CallActivity:
-        return this.#callActivity(action);
       case ActionType.CallActivityWithRetry:
+        // An unknown activity is passed over without a word, and the library waits for it for ever.
+        if (!this.#hasActivity(action.functionName)) return Task.finished();
+        if (action.actionType === ActionType.CallActivity) return this.#callActivity(action);
         return Task.run(this.#callWithRetries(action, action.retryOptions));
       case ActionType.CreateTimer: {
         const fireAt = Date.parse(action.fireAt);
@@ -138,7 +140,6 @@ class Replay {
   }
 
   #callActivity({ functionName: name, input }: ActivityCall): Task {
-    if (!this.#hasActivity(name)) throw new ReplayError(`There is no activity named '${name}'.`);
     return this.#schedule({ kind: "activity", taskId: this.#nextTaskId++, name, input });
   }
 
@@ -156,8 +157,11 @@ class Replay {
   }
 
   *#sleepUntil(fireAt: number): Steps {
-    do yield this.#timer(this.#endOfNextPiece(fireAt));
-    while (this.#now < fireAt);
+    let end: number;
+    do {
+      end = this.#endOfNextPiece(fireAt);
+      yield this.#timer(end);
+    } while (end < fireAt);
     return true;
   }
 
@@ -188,7 +192,7 @@ class Replay {
     const asked = describeWork(this.#unscheduled.get(taskId));
     if (asked.toLowerCase() !== recorded.toLowerCase()) {
       throw new ReplayError(
-        `Non-deterministic orchestrator: task ${taskId} was ${recorded}, and on replay is ${asked}.`,
+        `Non-Deterministic workflow detected: task ${taskId} was ${recorded}, and on replay is ${asked}.`,
       );
     }
     this.#unscheduled.delete(taskId);

@@ -68,13 +68,15 @@ export class DurableStore {
     return this.#database.rows<Instance>(sql, { instanceId })[0];
   }
 
-  instances({ runtimeStatus, createdTimeFrom, createdTimeTo }: InstanceFilter): Instance[] {
+  instances({ runtimeStatus, createdTimeFrom, createdTimeTo, after, limit }: InstanceFilter): Instance[] {
     return this.#database.rows<Instance>(
       `SELECT * FROM instances
-       WHERE createdTime BETWEEN :from AND :to
+       WHERE instanceId > :after AND createdTime BETWEEN :from AND :to
          AND (:statuses IS NULL OR runtimeStatus IN (SELECT value FROM json_each(:statuses)))
-       ORDER BY instanceId`,
+       ORDER BY instanceId LIMIT :limit`,
       {
+        after: after ?? "",
+        limit: limit ?? Number.MAX_SAFE_INTEGER,
         from: createdTimeFrom?.getTime() ?? Number.MIN_SAFE_INTEGER,
         to: createdTimeTo?.getTime() ?? Number.MAX_SAFE_INTEGER,
         statuses: runtimeStatus?.length ? JSON.stringify(runtimeStatus) : null,

@@ -15,7 +15,7 @@ export function beginExecution(store: DurableStore, beginning: Beginning, now: n
   const started = historyEvent(now, {
     EventType: EventType.ExecutionStarted,
     Name: name,
-    Version: "",
+    Version: null,
     Input: input,
     OrchestrationInstance: { InstanceId: instanceId, ExecutionId: executionId },
   });
@@ -75,7 +75,8 @@ export function recordActivityResult(
     : historyEvent(now, {
         EventType: EventType.TaskFailed,
         TaskScheduledId,
-        Reason: `Activity function '${activity.name}' failed: ${outcome.message}`,
+        // With two spaces, as in Azure.
+        Reason: `Activity function '${activity.name}' failed:  ${outcome.message}`,
         Details: JSON.stringify({ Message: outcome.message, StackTraceString: outcome.stack }),
       });
   return store.transaction(() => {

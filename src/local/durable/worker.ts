@@ -13,7 +13,7 @@ const stateMarker = "\n\n$OutOfProcData$:";
 
 const engineTraits = {
   upperSchemaVersion: 1,
-  upperSchemaVersionNew: 2,
+  upperSchemaVersionNew: 3,
   maximumShortTimerDuration: `${longestTimerDays}.00:00:00`,
   longRunningTimerIntervalDuration: `${timerPieceDays}.00:00:00`,
   // Misspelt in the protocol.
@@ -26,10 +26,6 @@ export class DurableWorker {
 
   constructor(invoker: Invoker) {
     this.#invoker = invoker;
-  }
-
-  hasOrchestrator(name: string): boolean {
-    return this.#invoker.app.find("orchestrationTrigger", name) !== undefined;
   }
 
   hasActivity(name: string): boolean {
@@ -49,12 +45,14 @@ export class DurableWorker {
       instanceId: instance.instanceId,
       isReplaying: history.some((event) => event.IsPlayed),
       parentInstanceId: null,
+      sourceInstanceId: null,
       ...engineTraits,
     };
     const outcome = await this.#invoker.invoke(target, { string: JSON.stringify(payload) });
-    const state = outcome.ok ? outcome.value.json : outcome.message.split(stateMarker)[1];
-    if (state !== undefined) return JSON.parse(state) as OrchestratorState;
-    return failedState(outcome.ok ? "It did not answer as an orchestrator does." : outcome.message);
+    if (!outcome.ok) return stateIn(outcome.message);
+    const { json } = outcome.value;
+    if (json === undefined) return failedState("It did not answer as an orchestrator does.");
+    return JSON.parse(json) as OrchestratorState;
   }
 
   async runActivity({ name, input, instanceId }: PendingActivity): Promise<ActivityResult> {
@@ -69,14 +67,22 @@ export class DurableWorker {
   }
 }
 
-function failedState(error: string): OrchestratorState {
+/** A state that names no error is not believed. That is what comes of throwing something other than an Error. */
+function stateIn(errorMessage: string): OrchestratorState {
+  const state = JSON.parse(errorMessage.split(stateMarker)[1] ?? "{}") as Partial<OrchestratorState>;
+  return state.error ? (state as OrchestratorState) : failedState(errorMessage);
+}
+
+/** It has no actions, so if the history has any, the instance fails as non-deterministic instead. */
+export function failedState(error: string): OrchestratorState {
   return { isDone: false, actions: [], error };
 }
 
-/** A string travels bare, and anything else as JSON text. */
+/** A string travels bare, a boolean as the word that .NET has for it, and anything else as JSON text. */
 function toActivityInput(input: Payload): TypedData {
   if (input === null) return {};
   const value = fromPayload(input);
+  if (typeof value === "boolean") return { string: value ? "True" : "False" };
   return { string: typeof value === "string" ? value : input };
 }
 
