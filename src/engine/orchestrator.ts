@@ -71,6 +71,9 @@ const crashRetries = Object.assign(new RetryOptions(1000, 3), { backoffCoefficie
 /** How long to stand back when even the engine's own activities fail, as they do while the store is down. */
 const outageRestMs = 30_000;
 
+/** A timer is a queue message whose delay is cut to whole seconds, so it can fire this much too soon. */
+const timerGrainMs = 1000;
+
 /** The one orchestrator: one instance for each object, one turn for each execution. */
 export function* reconcile(context: OrchestrationContext): Run<void> {
   const key = context.df.getInput<LoopKey>();
@@ -109,8 +112,9 @@ function* runStep(context: OrchestrationContext, stepCall: StepCall): Run<StepRe
   try {
     return yield* call<StepResult>(context, stepCall.step.activity, stepCall);
   } catch (error) {
-    // The lines after the first are a stack trace.
-    const [message = ""] = (error instanceof Error ? error.message : String(error)).split("\n");
+    // The lines after the first are a stack trace, and the engine pads the first with spaces.
+    const [firstLine = ""] = (error instanceof Error ? error.message : String(error)).split("\n");
+    const message = firstLine.replace(/\s+/g, " ").trim();
     return yield* call<StepResult>(context, crashActivity, { ...stepCall, message } satisfies Crash);
   }
 }
@@ -119,7 +123,12 @@ function* runStep(context: OrchestrationContext, stepCall: StepCall): Run<StepRe
 function* restUntilSignalled(context: OrchestrationContext, key: LoopKey, until: number): Run<void> {
   const timer = context.df.createTimer(new Date(until));
   yield context.df.Task.any([...signals.map((name) => context.df.waitForExternalEvent(name)), timer]);
-  if (timer.isCompleted) return;
+  if (timer.isCompleted) {
+    // Going on too soon would only bring the same plan, over and over until the time has come.
+    const isEarly = context.df.currentUtcDateTime.getTime() < until;
+    if (isEarly) yield context.df.createTimer(new Date(until + timerGrainMs));
+    return;
+  }
 
   // An open timer would hold the execution open until it fired.
   timer.cancel();
