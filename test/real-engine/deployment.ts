@@ -1,0 +1,41 @@
+import { randomBytes } from "node:crypto";
+import { resolve } from "node:path";
+import { instanceIdOf } from "../../src/engine/loops.js";
+import { settingNames } from "../../src/protocol/settings.js";
+import { refOf } from "../end-to-end/installation.js";
+import { startAzurite } from "../support/azurite.js";
+import { startPair } from "./pair.js";
+
+/** What a killed engine was working on stays hidden from the others this long: the least that is allowed, in place of five minutes. */
+export const quickRecovery = {
+  controlQueueVisibilityTimeout: "00:01:00",
+  workItemQueueVisibilityTimeout: "00:01:00",
+};
+
+/** A storage account, as a connection string. */
+export async function startStorage(defer) {
+  const { connectionString, stop } = await startAzurite();
+  defer(stop);
+  return connectionString;
+}
+
+/** Answers with a function that starts one more instance of Millwright's bundle on that storage account. */
+export function deployment({ storage, hub = storage, storageProvider = {}, defer }) {
+  const secretKey = randomBytes(32).toString("base64");
+  return async ({ arm, speed, name = undefined }) => {
+    const settings = {
+      [settingNames.storage]: storage,
+      [settingNames.secretKey]: secretKey,
+      [settingNames.simulator]: arm,
+      [settingNames.speed]: speed,
+    };
+    const bundle = resolve("dist/functions/index.js");
+    return { ...(await startPair({ bundle, settings, hub, name, storageProvider, defer })), arm, speed };
+  };
+}
+
+/** The orchestration that looks after an object. */
+export async function loopOf(millwright, manifest) {
+  const { uid } = (await millwright.get(manifest)).metadata;
+  return millwright.server.engine.instance(instanceIdOf({ ref: refOf(manifest), uid }));
+}

@@ -1,0 +1,22 @@
+import { beforeAll, describe, onTestFinished, test } from "vitest";
+import { Installation } from "../end-to-end/installation.js";
+import { lifecycleScenarios, survivesAKill } from "../end-to-end/scenarios.js";
+import { deferToSuiteEnd } from "../support/processes.js";
+import { deployment, quickRecovery, startStorage } from "./deployment.js";
+
+describe("with the options of host.json", () => {
+  const defer = deferToSuiteEnd();
+  const millwright = new Installation(defer);
+  beforeAll(async () => millwright.start(deployment({ storage: await startStorage(defer), defer })));
+
+  lifecycleScenarios(millwright);
+});
+
+test("a kill -9 of engine and app in mid-create ends with one VM", async () => {
+  const defer = onTestFinished;
+  const millwright = new Installation(defer);
+  await millwright.start(
+    deployment({ storage: await startStorage(defer), storageProvider: quickRecovery, defer }),
+  );
+  await survivesAKill(millwright);
+});
