@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { TokenCredential } from "@azure/core-auth";
 import {
   cloudEventContentType,
   commandQueue,
@@ -29,13 +30,18 @@ export class EventTooLarge extends Error {
   override readonly name = "EventTooLarge";
 }
 
+/** A connection string, or else a namespace's host name with a credential that may send to the queue. */
+export type ServiceBus = string | { namespace: string; credential: TokenCredential };
+
 /** Sends events to the queue, in order, and resolves once the broker has them all. Sending one again is harmless. */
-export async function publish(connectionString: string, events: readonly CommandEvent[]): Promise<void> {
+export async function publish(serviceBus: ServiceBus, events: readonly CommandEvent[]): Promise<void> {
   // On demand, since it takes longer to load than most commands take to run.
   const { ServiceBusClient } = await import("@azure/service-bus");
-  const client = new ServiceBusClient(connectionString, {
-    retryOptions: { maxRetries: 2, retryDelayInMs: 500 },
-  });
+  const options = { retryOptions: { maxRetries: 2, retryDelayInMs: 500 } };
+  const client =
+    typeof serviceBus === "string"
+      ? new ServiceBusClient(serviceBus, options)
+      : new ServiceBusClient(serviceBus.namespace, serviceBus.credential, options);
   try {
     const sender = client.createSender(commandQueue);
     for (const event of events) {

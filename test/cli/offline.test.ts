@@ -1,5 +1,5 @@
 import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import packageJson from "../../package.json";
@@ -103,6 +103,7 @@ test.each([
   [["get", "-f", "a.yaml", "-n", "other"], "cannot be combined"],
   [["serve", "--azure", "--speed", "2"], "cannot be used with"],
   [["serve", "--arm", "http://arm.invalid"], "on this machine"],
+  [["publish", "-f", resolve("examples"), "--service-bus", "no address"], "or a host name"],
 ])("bad usage, as in %j, exits 2 with a message and no stack", async (args, message) => {
   const { code, stderr } = await run(args, { cwd: scratchFolder() });
   expect(code).toBe(2);

@@ -1,6 +1,6 @@
 import { Option, type Command } from "commander";
 import { ApiError } from "../../client/api.js";
-import { applyEvent, EventTooLarge, publish } from "../../client/publisher.js";
+import { applyEvent, EventTooLarge, publish, type ServiceBus } from "../../client/publisher.js";
 import { commandQueue } from "../../protocol/events.js";
 import { subjectOf } from "../../protocol/objects.js";
 import { settingNames } from "../../protocol/settings.js";
@@ -34,9 +34,10 @@ export function addManifestCommands(program: Command): void {
   withFiles(program.command("publish"), { required: true })
     .description("send manifests through the Service Bus queue, as one apply event")
     .addOption(
-      new Option("--service-bus <connection-string>", "the namespace to send to").env(
-        settingNames.serviceBus,
-      ),
+      new Option(
+        "--service-bus <address>",
+        "a connection string, or the host name of a namespace in Azure",
+      ).env(settingNames.serviceBus),
     )
     .addOption(dataOption("with no --service-bus: the data folder of a local server"))
     .action(publishFiles);
@@ -65,17 +66,7 @@ async function apply(options: ApplyOptions): Promise<void> {
 
 async function publishFiles(options: PublishOptions): Promise<void> {
   const files = new ManifestFiles(options);
-  const serviceBus = options.serviceBus ?? readEndpoints(options.data)?.serviceBus;
-  if (serviceBus === undefined) {
-    throw new OperationError(
-      `No server has run in ${options.data}. Start one with "millwright serve", or give --service-bus.`,
-    );
-  }
-
-  if (!/(^|;)\s*Endpoint=sb:\/\//i.test(serviceBus)) {
-    throw new UsageError("--service-bus must be a connection string, such as Endpoint=sb://...");
-  }
-
+  const serviceBus = await serviceBusOf(options);
   warn(files.warnings);
   const event = applyEvent(files.text, "millwright/cli");
   await publish(serviceBus, [event]).catch((error: unknown) => {
@@ -85,4 +76,22 @@ async function publishFiles(options: PublishOptions): Promise<void> {
     });
   });
   for (const ref of files.refs) print(`${subjectOf(ref)} published in event ${event.id}`);
+}
+
+/** With a host name it signs in as whoever is signed in here, so only a name of Service Bus is taken. */
+async function serviceBusOf({ serviceBus, data }: PublishOptions): Promise<ServiceBus> {
+  const address = serviceBus ?? readEndpoints(data)?.serviceBus;
+  if (address === undefined) {
+    throw new OperationError(
+      `No server has run in ${data}. Start one with "millwright serve", or give --service-bus.`,
+    );
+  }
+  if (/(^|;)\s*Endpoint=sb:\/\//i.test(address)) return address;
+  if (!/^[-a-z0-9]+\.servicebus\.(windows\.net|usgovcloudapi\.net|chinacloudapi\.cn)$/i.test(address)) {
+    throw new UsageError(
+      "--service-bus must be a connection string, such as Endpoint=sb://..., or a host name, such as NAME.servicebus.windows.net",
+    );
+  }
+  const { DefaultAzureCredential } = await import("@azure/identity");
+  return { namespace: address, credential: new DefaultAzureCredential() };
 }
