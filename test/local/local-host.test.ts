@@ -86,6 +86,15 @@ describe("starting", () => {
 });
 
 describe("the durable client", () => {
+  test("it follows a list past the first page of 100", async () => {
+    const { client, about } = await serve();
+    const ids = await Promise.all(
+      Array.from({ length: 101 }, () => client("startNew", "absent", { input: {} })),
+    );
+    expect(await (await fetch(new URL("instances/", (await about()).rpcBaseUrl))).json()).toHaveLength(100);
+    expect((await client("getStatusAll")).map(({ instanceId }) => instanceId)).toEqual(ids.sort());
+  });
+
   test("a call that the host does not support says so", async () => {
     const { client } = await serve();
     await expect(client("suspend", "one", "why")).rejects.toThrow("does not support");

@@ -66,7 +66,7 @@ test(
     };
     expect(atTheKill.ready).toBeLessThan(100);
     for (const { episodes, activities } of atTheKill.work) {
-      expect(Math.min(episodes, activities)).toBeGreaterThan(0);
+      expect(Math.min(episodes, activities)).toBeGreaterThanOrEqual(10);
     }
 
     await expect.poll(async () => (await ready()).length, unhurried).toBe(100);

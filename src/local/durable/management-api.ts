@@ -65,7 +65,7 @@ function start({ engine, params: { name = "", id }, body }: Call): HttpResponse 
 
 /** The token is the last ID of the page before, and is empty after the last page. */
 function list({ engine, query, headers }: Call): HttpResponse {
-  const size = Number(query.get("top") ?? defaultPageSize);
+  const size = Number(query.get("top")) || defaultPageSize;
   const token = headers[continuationHeader] ?? "";
   const after = Buffer.from(token, "base64").toString();
   const found = engine.list({ ...parseFilter(query), after, limit: size + 1 });
