@@ -28,9 +28,16 @@ const azureFault: Treatment = {
   retry: soon,
 };
 
+const throttled: Treatment = {
+  code: "Throttled",
+  advice: "Azure is limiting this subscription's requests. Millwright waits as long as it asks.",
+  retry: soon,
+};
+
 /** The first rule that matches decides. */
 const rules: Rule[] = [
-  // Network answers 429 for a busy resource too, so these come before throttling.
+  // Network answers `RetryableError` both for its rate limit and for a busy resource. Only the detail tells.
+  { matches: coded(/^RetryableErrorDueToTooManyCalls$/), ...throttled },
   {
     matches: coded(/^(RetryableError|AnotherOperationInProgress|ReferencedResourceNotProvisioned)$/),
     busySeconds: 5,
@@ -43,12 +50,7 @@ const rules: Rule[] = [
   { matches: coded(/^PrincipalNotFound$/), busySeconds: 10 },
   // A NIC stays reserved for 180 s after a VM create, even a refused one.
   { matches: coded(/^NicReservedForAnotherVm$/), busySeconds: 20 },
-  {
-    matches: (error) => error.status === 429,
-    code: "Throttled",
-    advice: "Azure is limiting this subscription's requests. Millwright waits as long as it asks.",
-    retry: soon,
-  },
+  { matches: (error) => error.status === 429, ...throttled },
   {
     // The code for a lack of cores is shared with other refusals, so only the message tells.
     matches: (error) =>
