@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { UsageError } from "./terminal.js";
+import { OperationError, UsageError } from "./terminal.js";
 
 /** What `serve --json` prints, and leaves in its data folder for the other commands. */
 export interface Endpoints {
@@ -60,6 +60,12 @@ export function createFolder(folder: string): void {
       cause: error,
     });
   }
+}
+
+export function cannotStart(data: string, cause: unknown): OperationError {
+  return new OperationError(`Could not start from the data in ${data}: ${(cause as Error).message}`, {
+    cause,
+  });
 }
 
 function read(folder: string, name: string): unknown {

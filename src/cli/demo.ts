@@ -8,11 +8,11 @@ import { commandQueue } from "../protocol/events.js";
 import type { Endpoints } from "./data-folder.js";
 import { objectTable } from "./display.js";
 import { runProgram } from "./exit.js";
-import { startServer, stopRequest } from "./local-server.js";
+import { startServer } from "./local-server.js";
 import { ManifestFiles } from "./manifest-files.js";
 import { packagePath } from "./package-files.js";
 import { waitWithProgress } from "./progress.js";
-import { print, warn } from "./terminal.js";
+import { print, stopRequest, warn } from "./terminal.js";
 
 /** Slow enough to watch, and quick enough to sit through: Azure would take about four minutes. */
 const speed = 30;

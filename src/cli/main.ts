@@ -3,6 +3,7 @@ import { Command } from "commander";
 import { addLifecycleCommands } from "./commands/lifecycle.js";
 import { addManifestCommands } from "./commands/manifests.js";
 import { addQueryCommands } from "./commands/queries.js";
+import { addRehearseCommands } from "./commands/rehearse.js";
 import { addServerCommands } from "./commands/servers.js";
 import { runProgram } from "./exit.js";
 import { packageJson } from "./package-files.js";
@@ -16,5 +17,6 @@ addServerCommands(program);
 addManifestCommands(program);
 addQueryCommands(program);
 addLifecycleCommands(program);
+addRehearseCommands(program);
 
 await runProgram(() => program.parseAsync());

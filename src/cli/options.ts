@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
+import { isLoopbackUrl } from "../protocol/settings.js";
 
 export function dataOption(description: string): Option {
   return new Option("--data <dir>", description).env("MILLWRIGHT_DATA").default(".millwright");
@@ -23,6 +24,20 @@ export function speedOption(): Option {
   });
 }
 
+export function armOption(): Option {
+  return new Option("--arm <url>", "use the simulator at this loopback address").argParser((url) => {
+    if (isLoopbackUrl(url)) return url;
+    throw new InvalidArgumentError(
+      "It must be a URL on this machine, such as http://127.0.0.1:7072. Only serve --azure reaches Azure.",
+    );
+  });
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
+  return Number(text);
+}
+
 export function timeoutOption(): Option {
   return new Option("--timeout <duration>", "how long to wait, such as 90s or 1h30m")
     .default(10 * 60_000, "10m")
@@ -37,7 +52,7 @@ export function outputOption(...formats: Format[]): Option {
 
 const unitsMs: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
-function parseDuration(text: string): number {
+export function parseDuration(text: string): number {
   if (!/^(\d+(\.\d+)?(ms|s|m|h))+$/.test(text)) {
     throw new InvalidArgumentError("It must be a duration with a unit, such as 90s, 10m or 1h30m.");
   }

@@ -37,3 +37,10 @@ export function table(rows: readonly (readonly string[])[], indent = ""): string
     )
     .join("\n");
 }
+
+/** Resolves on Ctrl-C, a request to terminate, or a closed terminal. Ask before announcing a server, or a prompt signal finds no handler. */
+export function stopRequest(): Promise<void> {
+  return new Promise((resolve) => {
+    process.once("SIGINT", resolve).once("SIGTERM", resolve).once("SIGHUP", resolve);
+  });
+}

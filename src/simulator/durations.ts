@@ -1,38 +1,85 @@
-/** Seconds that operations take: the medians of traffic that public projects recorded against Azure. */
-export const recorded = {
-  groupDelete: 296,
-  networkCreate: 3,
-  networkDelete: 16,
-  securityGroupCreate: 3,
-  publicIpCreate: 1,
-  publicIpDelete: 0,
-  /** Most writes to a balancer or a NIC are finished when the reply comes. */
-  immediateWrite: 0,
-  /** The median of those updates that were not. */
-  busyBalancerUpdate: 67,
-  attachedNicUpdate: 71,
-  balancerDelete: 10,
-  diskWrite: 0,
-  diskDelete: 0,
-  vmCreate: 74,
-  vmPut: 5,
-  vmPatch: 4,
-  vmDelete: 41,
-  extensionCreate: 52,
-  extensionDelete: 21,
+import type { Evidence } from "./core/errors.js";
+
+/** How many seconds something takes. */
+export interface Duration {
+  evidence: Evidence;
+  median: number;
+  least: number;
+  ninetieth: number;
+  most: number;
+}
+
+/** From traffic that public projects recorded against Azure between 2017 and 2021. */
+function recorded(least: number, median: number, ninetieth: number, most: number): Duration {
+  return { evidence: "recorded", least, median, ninetieth, most };
+}
+
+function exactly(evidence: Evidence, seconds: number): Duration {
+  return { evidence, least: seconds, median: seconds, ninetieth: seconds, most: seconds };
+}
+
+/** For what has no recorded times, and borrows the nearest that there are. */
+function like(other: Duration): Duration {
+  return { ...other, evidence: "assumed" };
+}
+
+const networkCreate = recorded(0, 3, 11, 56);
+const networkDelete = recorded(0, 16, 22, 22);
+const securityGroupCreate = recorded(0, 3, 11, 20);
+const balancerDelete = recorded(0, 10, 52, 63);
+const extensionCreate = recorded(10, 52, 176, 451);
+const vmStart = recorded(8, 23, 80, 80);
+
+export const durations = {
+  /** For a write that is finished when its reply comes. */
+  none: exactly("recorded", 0),
+  groupDelete: recorded(30, 296, 694, 2435),
+
+  networkCreate,
+  networkDelete,
+  networkChange: like(networkCreate),
+  subnetDelete: like(networkDelete),
+  securityGroupCreate,
+  securityGroupChange: like(securityGroupCreate),
+  publicIpCreate: recorded(0, 1, 3, 31),
+  publicIpDelete: recorded(0, 0, 102, 105),
+  /** Those updates that did not finish at once. */
+  busyBalancerUpdate: recorded(30, 67, 92, 92),
+  attachedNicUpdate: recorded(30, 71, 83, 198),
+  balancerDelete,
+  balancerPartDelete: like(balancerDelete),
+  // Each of these is about as long as the waits that Azure asked for before a poll saw it finished.
+  nicDelete: exactly("assumed", 4),
+  routeChange: exactly("assumed", 2),
+  natGatewayCreate: exactly("assumed", 15),
+  natGatewayDelete: exactly("assumed", 10),
+  peeringChange: exactly("assumed", 10),
+  bastionChange: exactly("assumed", 380),
+
+  diskWrite: recorded(0, 0, 1, 2),
+  diskDelete: recorded(0, 0, 0, 0),
+  vmCreate: recorded(7, 74, 146, 1312),
+  vmPut: recorded(0, 5, 25, 63),
+  vmPatch: recorded(0, 4, 16, 89),
+  vmDelete: recorded(0, 41, 121, 282),
+  vmDeallocate: recorded(29, 51, 265, 1405),
+  vmStart,
+  vmStopOrRestart: like(vmStart),
+  extensionCreate,
+  extensionUpdate: like(extensionCreate),
+  extensionDelete: recorded(10, 21, 91, 91),
+
+  /** How long a new identity stays unknown to the role service. Its 90th percentile is assumed. */
+  principalLag: recorded(6, 39, 120, 252),
+  /** How long a NIC is held for a VM whose create was refused. */
+  nicReservation: exactly("documented", 180),
 };
 
-/** Seconds for what has no recorded median. Each borrows the nearest figure that there is. */
-export const assumed = {
-  networkUpdate: recorded.networkCreate,
-  subnetWrite: recorded.networkCreate,
-  subnetDelete: recorded.networkDelete,
-  securityGroupChange: recorded.securityGroupCreate,
-  natRuleDelete: recorded.balancerDelete,
-  extensionUpdate: recorded.extensionCreate,
-  /** The shorter of the two waits that Azure asks for. */
-  nicDelete: 4,
-};
-
-/** How long a NIC is held for a VM whose create was refused. Azure's error message gives the figure. */
-export const nicReservationSeconds = 180;
+/** The time that this share of all runs, from 0 to 1, stays within. */
+export function quantile({ least, median, ninetieth, most }: Duration, share: number): number {
+  const between = (from: number, to: number, way: number): number => from + (to - from) * way;
+  if (share <= 0.5) return between(least, median, share / 0.5);
+  if (share <= 0.9) return between(median, ninetieth, (share - 0.5) / 0.4);
+  // The longest is one run in hundreds, so the last tenth keeps close to its start.
+  return between(ninetieth, most, ((share - 0.9) / 0.1) ** 4);
+}

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { Cloud } from "./core/cloud.js";
-import { conflict } from "./core/errors.js";
+import { assumed } from "./core/errors.js";
 import { isWithin } from "./core/ids.js";
 import type { Resource } from "./core/resource.js";
 import type { ResourceType } from "./core/resource-type.js";
-import { recorded } from "./durations.js";
+import { durations } from "./durations.js";
 import { kinds } from "./kinds.js";
 
 const deleteRetryAfter = 15;
@@ -19,7 +19,7 @@ export const resourceGroups: ResourceType = {
     update: { status: 200 },
     delete: {
       status: 202,
-      seconds: recorded.groupDelete,
+      takes: durations.groupDelete,
       retryAfter: deleteRetryAfter,
       pollRetryAfter: deleteRetryAfter,
     },
@@ -33,7 +33,7 @@ function refuseIfUsedFromOutside(cloud: Cloud, group: Resource): void {
   for (const member of cloud.resources.descendants(group.id)) {
     const outsider = cloud.resources.users(member.id).find((user) => !isWithin(user.id, group.id));
     if (outsider) {
-      throw conflict(
+      throw assumed.conflict(
         "ResourceGroupDeletionBlocked",
         `Resource group '${group.name}' was not deleted, because ${outsider.id} uses ${member.id}.`,
       );

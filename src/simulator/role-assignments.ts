@@ -1,18 +1,21 @@
 import { z } from "zod";
-import { principalClaim } from "./compute/vm-identity.js";
-import { badRequest, conflict } from "./core/errors.js";
-import { guid, lastSegment, sameName } from "./core/ids.js";
+import type { Cloud } from "./core/cloud.js";
+import { assumed, documented, recorded, type Refusals } from "./core/errors.js";
+import { guid, isWithin, lastSegment, sameName, subscriptionOf } from "./core/ids.js";
 import type { ResourceType } from "./core/resource-type.js";
+import { isPrincipalKnown } from "./identities.js";
 import { kinds } from "./kinds.js";
 
 const schema = z.looseObject({
   roleDefinitionId: z.string(),
   principalId: z.string(),
-  principalType: z.string().default("ServicePrincipal"),
+  principalType: z.string().optional(),
   createdOn: z.string().optional(),
 });
 
 export type AssignmentProperties = z.infer<typeof schema>;
+
+const mostAssignments = 4000;
 
 export const roleAssignmentsPath = `/providers/${kinds.roleAssignment.name}`;
 
@@ -26,12 +29,12 @@ export const roleAssignments: ResourceType<AssignmentProperties> = {
   lifecycle: { create: { status: 201 }, update: { status: 201 }, delete: { status: 200, echoes: true } },
 
   build(cloud, draft, existing) {
-    const { principalId, roleDefinitionId } = draft.properties;
+    const { principalId, principalType, roleDefinitionId } = draft.properties;
     const scope = scopeOf(draft.id);
     const role = lastSegment(roleDefinitionId);
-    requireGuid(draft.name, "InvalidRoleAssignmentId", "role assignment name");
-    requireGuid(principalId, "InvalidPrincipalId", "principal ID");
-    requireGuid(role, "InvalidRoleDefinitionId", "role definition ID");
+    requireGuid(draft.name, documented, "InvalidRoleAssignmentId", "role assignment name");
+    requireGuid(principalId, recorded, "InvalidPrincipalId", "principal ID");
+    requireGuid(role, assumed, "InvalidRoleDefinitionId", "role definition ID");
 
     // A name is unique across scopes, and a grant across names.
     const name = `assignment ${draft.name}`;
@@ -39,23 +42,33 @@ export const roleAssignments: ResourceType<AssignmentProperties> = {
     const [namesake] = cloud.resources.users(name);
     const [granter] = cloud.resources.users(grant);
     if (namesake && namesake !== granter) {
-      throw badRequest(
+      throw documented.badRequest(
         "RoleAssignmentUpdateNotPermitted",
         "The principal, role and scope of a role assignment cannot be changed.",
       );
     }
     if (granter && !sameName(granter.id, draft.id)) {
-      throw conflict("RoleAssignmentExists", "The role assignment already exists.");
+      throw recorded.conflict("RoleAssignmentExists", "The role assignment already exists.");
     }
-    if (!cloud.resources.isUsed(principalClaim(principalId))) {
-      throw badRequest("PrincipalNotFound", `Principal ${principalId} does not exist in the directory.`);
+    if (!isPrincipalKnown(cloud, principalId, principalType !== undefined)) {
+      throw recorded.badRequest(
+        "PrincipalNotFound",
+        `Principal ${principalId} does not exist in the directory.`,
+      );
     }
+    if (!existing) checkRoom(cloud, draft.id);
 
     const updatedOn = cloud.timestamp();
     const createdOn = existing?.properties.createdOn ?? updatedOn;
     return {
       ...draft,
-      properties: { ...draft.properties, scope, createdOn, updatedOn },
+      properties: {
+        ...draft.properties,
+        principalType: principalType ?? "ServicePrincipal",
+        scope,
+        createdOn,
+        updatedOn,
+      },
       uses: [name, grant],
     };
   },
@@ -63,6 +76,17 @@ export const roleAssignments: ResourceType<AssignmentProperties> = {
   view: () => ({ properties: { provisioningState: undefined } }),
 };
 
-function requireGuid(value: string, code: string, what: string): void {
-  if (!guid.test(value)) throw badRequest(code, `The ${what} '${value}' is not a GUID.`);
+function checkRoom(cloud: Cloud, id: string): void {
+  const held = cloud.resources
+    .ofKind(kinds.roleAssignment)
+    .filter((other) => isWithin(other.id, subscriptionOf(id)));
+  if (held.length < mostAssignments) return;
+  throw documented.badRequest(
+    "RoleAssignmentLimitExceeded",
+    `A subscription holds ${mostAssignments} role assignments.`,
+  );
+}
+
+function requireGuid(value: string, refusals: Refusals, code: string, what: string): void {
+  if (!guid.test(value)) throw refusals.badRequest(code, `The ${what} '${value}' is not a GUID.`);
 }

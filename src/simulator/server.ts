@@ -1,8 +1,10 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage } from "node:http";
+import { createServer, type IncomingMessage, type RequestListener } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { ArmError } from "./core/errors.js";
+import type { Certificate } from "./certificate.js";
+import { simulators } from "./core/errors.js";
 import type { SimulatorRequest, SimulatorResponse } from "./core/http.js";
 import type { Simulator } from "./simulator.js";
 
@@ -14,19 +16,29 @@ interface RunningServer {
   close(): Promise<void>;
 }
 
-/** Serves the simulator over HTTP on the loopback address. Port 0 is any free port. */
-export async function serveSimulator(simulator: Simulator, port: number): Promise<RunningServer> {
-  const server = createServer((incoming, outgoing) => {
-    void answer(simulator, incoming).then(({ status, headers, body }) => {
-      outgoing.writeHead(status, headers).end(body);
+/** Serves the simulator on the loopback address, over HTTPS if given a certificate. Port 0 is any free port. */
+export async function serveSimulator(
+  simulator: Simulator,
+  port: number,
+  certificate?: Certificate,
+): Promise<RunningServer> {
+  const scheme = certificate ? "https" : "http";
+  const listener: RequestListener = (incoming, outgoing) => {
+    void answer(simulator, incoming, scheme).then(({ status, headers, body, notBefore }) => {
+      const send = (): void => void outgoing.writeHead(status, headers).end(body);
+      if (notBefore === undefined) send();
+      else outgoing.once("close", simulator.clock.at(notBefore, send));
     });
-  });
+  };
+  const server = certificate
+    ? createTlsServer({ cert: certificate.cert, key: certificate.key }, listener)
+    : createServer(listener);
   // Closing an idle connection races with a client that is about to reuse it, so clients close their own.
   server.keepAliveTimeout = 0;
   await once(server.listen(port, loopback), "listening");
 
   return {
-    url: `http://${loopback}:${(server.address() as AddressInfo).port}`,
+    url: `${scheme}://${loopback}:${(server.address() as AddressInfo).port}`,
     async close() {
       const closed = once(server.close(), "close");
       server.closeAllConnections();
@@ -35,20 +47,26 @@ export async function serveSimulator(simulator: Simulator, port: number): Promis
   };
 }
 
-async function answer(simulator: Simulator, incoming: IncomingMessage): Promise<SimulatorResponse> {
+async function answer(
+  simulator: Simulator,
+  incoming: IncomingMessage,
+  scheme: string,
+): Promise<SimulatorResponse> {
   try {
-    return simulator.handle(await read(incoming));
+    return simulator.handle(await read(incoming, scheme));
   } catch (error) {
-    return new ArmError(500, "InternalServerError", `The simulator failed: ${String(error)}`).toResponse();
+    return simulators
+      .refusal(500, "InternalServerError", `The simulator failed: ${String(error)}`)
+      .toResponse();
   }
 }
 
-async function read(incoming: IncomingMessage): Promise<SimulatorRequest> {
+async function read(incoming: IncomingMessage, scheme: string): Promise<SimulatorRequest> {
   const headers = Object.entries(incoming.headers).map(([name, value]) => [name, String(value)] as const);
   return {
     method: incoming.method ?? "GET",
     // Joined as text: resolved as a relative URL, a path that starts with two slashes would name a host.
-    url: `http://${incoming.headers.host ?? loopback}${incoming.url ?? "/"}`,
+    url: `${scheme}://${incoming.headers.host ?? loopback}${incoming.url ?? "/"}`,
     headers: Object.fromEntries(headers),
     body: await text(incoming),
   };

@@ -1,5 +1,6 @@
 import type { Clock } from "../time/clock.js";
-import { catalogue } from "./catalogue.js";
+import type { Entry } from "./catalogue/listing.js";
+import { Offerings } from "./catalogue/offerings.js";
 import { RequestLog } from "./control/request-log.js";
 import { answerControl, isControl } from "./control/routes.js";
 import { Cloud } from "./core/cloud.js";
@@ -8,25 +9,40 @@ import { ArmError } from "./core/errors.js";
 import { toCall, type Call, type SimulatorRequest, type SimulatorResponse } from "./core/http.js";
 import { Journal } from "./core/journal.js";
 import { answerArm } from "./routes/front-door.js";
+import { answerSignIn } from "./routes/sign-in.js";
+import { Throttle } from "./throttling/throttle.js";
+import { types } from "./types.js";
 
 interface SimulatorOptions {
   clock: Clock;
-  /** Divides every duration. `Retry-After` stays in simulated seconds. */
+  /** Divides every duration, and refills every bucket that much faster. `Retry-After` stays in simulated seconds. */
   speed?: number;
-  /** A SQLite file that keeps resources and operations. Without one they live in memory. */
+  /** A seed, with which durations spread as the recorded ones do. Without one, each is the median. */
+  spread?: number;
+  /** A real listing of SKUs, to take the place of the simulator's own regions and sizes. */
+  skus?: Entry[];
+  /** A SQLite file that keeps its state. Without one that lives in memory. */
   file?: string;
 }
 
+const ownOfferings = new Offerings();
+
 /** Azure Resource Manager as a plain object. It has no timers: each request first catches up with the clock. */
 export class Simulator {
+  readonly clock: Clock;
   readonly #journal: Journal | undefined;
   readonly #cloud: Cloud;
+  readonly #throttle: Throttle;
   readonly #log = new RequestLog();
 
-  constructor({ clock, speed = 1, file }: SimulatorOptions) {
+  constructor({ clock, speed = 1, spread, skus, file }: SimulatorOptions) {
     if (!(speed > 0)) throw new RangeError(`The simulator's speed must be above zero, not ${speed}.`);
-    this.#journal = file === undefined ? undefined : new Journal(file);
-    this.#cloud = new Cloud(clock, speed, catalogue, this.#journal);
+    const journal = file === undefined ? undefined : new Journal(file);
+    const offerings = skus ? new Offerings(skus) : ownOfferings;
+    this.clock = clock;
+    this.#journal = journal;
+    this.#cloud = new Cloud({ clock, speed, seed: spread, types, offerings, journal });
+    this.#throttle = new Throttle(this.#cloud);
   }
 
   handle(request: SimulatorRequest): SimulatorResponse {
@@ -36,7 +52,11 @@ export class Simulator {
     // What a reply acknowledges must be on disk before the reply leaves.
     this.#journal?.flush();
     if (!isControl(call)) this.#log.add(this.#cloud.now(), call, response.status);
-    return { ...response, headers: { ...response.headers, "x-ms-request-id": crypto.randomUUID() } };
+    const ids = {
+      "x-ms-request-id": crypto.randomUUID(),
+      "x-ms-correlation-request-id": crypto.randomUUID(),
+    };
+    return { ...response, headers: { ...response.headers, ...ids } };
   }
 
   close(): void {
@@ -45,7 +65,8 @@ export class Simulator {
 
   #answer(call: Call): SimulatorResponse {
     try {
-      return isControl(call) ? answerControl(this.#cloud, this.#log, call) : answerArm(this.#cloud, call);
+      if (isControl(call)) return answerControl(this.#cloud, this.#log, call);
+      return answerSignIn(call) ?? answerArm(this.#cloud, this.#throttle, call);
     } catch (error) {
       if (error instanceof ArmError) return error.toResponse();
       throw error;

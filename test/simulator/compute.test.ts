@@ -135,7 +135,10 @@ describe("creating a VM", () => {
     const world = await withVm({ identity, extendedLocation });
     const before = world.get(vm).body;
     expect(before).toMatchObject({ extendedLocation, identity: { principalId: expect.any(String) } });
-    expect(before.identity.userAssignedIdentities[assigned].principalId).toMatch(/^[0-9a-f-]{36}$/);
+    expect(
+      before.identity.userAssignedIdentities[assigned.replace("resourceGroups", "resourcegroups")]
+        .principalId,
+    ).toMatch(/^[0-9a-f-]{36}$/);
     expect((await world.make(vm, vmBody({ identity }))).identity).toEqual(before.identity);
   });
 });
@@ -280,7 +283,9 @@ describe("availability sets", () => {
     const world = await withNic();
     expect(world.put(set, { location, sku: { name: "Aligned" } }).outcome).toBe("200");
     await world.make(vm, vmBody({ properties: { availabilitySet: { id: set } } }));
-    expect(world.properties(set).virtualMachines).toEqual([{ id: vm }]);
+    expect(world.properties(set).virtualMachines).toEqual([
+      { id: `${subscription}/resourceGroups/RG/providers/Microsoft.Compute/virtualMachines/VM` },
+    ]);
     expect(world.delete(set).outcome).toBe("409 OperationNotAllowed");
     await world.remove(vm);
     expect(world.delete(set).outcome).toBe("200");

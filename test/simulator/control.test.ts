@@ -8,6 +8,7 @@ import {
   location,
   nic,
   nicBody,
+  osDisk,
   subnet,
   vm,
   vmBody,
@@ -174,4 +175,39 @@ describe("time and storage", () => {
     expect(revived.properties(vm).provisioningState).toBe("Succeeded");
     expect(revived.delete(nic).outcome).toBe("400 NicInUse");
   });
+
+  test("quotas, shortages, what is left of a fault, and power states last across a restart", async () => {
+    const file = join(temporaryFolder(), "arm.db");
+    const first = await withVm({}, { file });
+    await first.endOf(first.post(`${vm}/deallocate`));
+    first.put("/_sim/quota", { name: "cores", limit: 2 });
+    first.put("/_sim/capacity", { location: "eastus" });
+    first.fault({ url: "networkInterfaces", status: 500, code: "X", times: 2 });
+    first.get(nic);
+    const conditions = first.get("/_sim/conditions").body;
+    first.simulator.close();
+
+    const second = new World({ clock: first.clock, file });
+    onTestFinished(() => second.simulator.close());
+    expect(second.get("/_sim/conditions").body).toEqual(conditions);
+    expect([second.get(nic).status, second.get(nic).status]).toEqual([500, 200]);
+    expect(await second.endOf(second.post(`${vm}/start`))).toBe("AllocationFailed");
+  });
+});
+
+test("a refusal says what its rule rests on", async () => {
+  const world = await withVm();
+  world.fault({ url: "subnets", status: 500, code: "X" });
+  const replies = [
+    world.delete(nic),
+    world.delete(osDisk),
+    world.put(vm, vmBody({ zones: ["1"] })),
+    world.get(subnet),
+  ];
+  expect(replies.map(({ headers }) => headers["x-simulator-evidence"])).toEqual([
+    "recorded",
+    "documented",
+    "assumed",
+    "simulator",
+  ]);
 });

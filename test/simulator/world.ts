@@ -42,10 +42,12 @@ export class World {
   put = (path, body, headers) => this.send("PUT", path, body, headers);
   patch = (path, body, headers) => this.send("PATCH", path, body, headers);
   delete = (path, headers) => this.send("DELETE", path, undefined, headers);
+  post = (path, body) => this.send("POST", path, body);
   fault = (fault) => this.send("POST", "/_sim/faults", fault);
   poll = (reply) => this.get(reply.headers["azure-asyncoperation"]);
   properties = (path) => this.get(path).body.properties;
   everything = () => this.get("/_sim/resources").body.value;
+  powerOf = (path) => this.get(`${path}/instanceView`).body.statuses[1]?.code.replace("PowerState/", "");
   settle = () => this.clock.advance(longEnough);
 
   /** Writes a resource, waits for it, and answers with its body. */
@@ -54,6 +56,13 @@ export class World {
     if (reply.status >= 300) throw new Error(`PUT ${path}: ${JSON.stringify(reply.body)}`);
     await this.settle();
     return this.get(path).body;
+  }
+
+  /** Waits for the operation that a reply names, and answers with its status, or with the code of its error. */
+  async endOf(reply) {
+    await this.settle();
+    const { status, error } = this.poll(reply).body;
+    return error?.code ?? status;
   }
 
   async remove(path) {
@@ -81,10 +90,20 @@ export async function withNic(options) {
   return world;
 }
 
-export async function withVm(changes) {
-  const world = await withNic();
+export async function withVm(changes, options) {
+  const world = await withNic(options);
   await world.make(vm, vmBody(changes));
   return world;
+}
+
+/** Sends the create of one more VM, on a NIC of its own. */
+export async function addVm(world, name, changes = {}) {
+  const id = network(`networkInterfaces/${name}`);
+  await world.make(id, nicBody());
+  return world.put(
+    compute(`virtualMachines/${name}`),
+    vmBody({ nics: [{ id }], disk: { name }, ...changes }),
+  );
 }
 
 export function named(parts) {

@@ -1,3 +1,4 @@
+import { Agent } from "node:https";
 import { createDefaultHttpClient, type HttpClient } from "@azure/core-rest-pipeline";
 import { anything, noLimits, type Limits } from "../limits/limits.js";
 import { entraSignIn } from "../sign-in/entra.js";
@@ -71,12 +72,17 @@ function withDefaults(set: Partial<Limits> | undefined, defaults: Limits): Limit
 /** Sends every request to one address, past any proxy. */
 export function loopbackHttpClient(origin: string): HttpClient {
   const client = createDefaultHttpClient();
+  // A simulator signs its own certificate. On this machine that is no worse than plain HTTP, which is taken too.
+  const agent =
+    new URL(origin).protocol === "https:"
+      ? new Agent({ keepAlive: true, rejectUnauthorized: false })
+      : undefined;
   return {
     async sendRequest(request) {
       const redirected = {
         ...request,
         url: rebase(request.url, origin),
-        agent: undefined,
+        agent,
         allowInsecureConnection: true,
       };
       // The older SDKs find how to read a reply by the very request object that they sent.

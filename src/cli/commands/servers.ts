@@ -1,8 +1,8 @@
-import { InvalidArgumentError, Option, type Command } from "commander";
-import { isLoopbackUrl } from "../../protocol/settings.js";
-import type { ServerOptions, SimulatorOptions } from "../local-server.js";
-import { dataOption, portOption, speedOption } from "../options.js";
-import { print, table, tell } from "../terminal.js";
+import { Option, type Command } from "commander";
+import type { ServerOptions } from "../local-server.js";
+import type { SimulatorOptions } from "../local-simulator.js";
+import { armOption, dataOption, portOption, speedOption, wholeNumber } from "../options.js";
+import { print, stopRequest, table, tell } from "../terminal.js";
 
 interface Announcing {
   json?: boolean;
@@ -17,7 +17,9 @@ export function addServerCommands(program: Command): void {
     .addOption(portOption(7071))
     .addOption(dataOption("where to keep its state"))
     .addOption(speedOption())
-    .addOption(new Option("--arm <url>", "use the simulator at this loopback address").argParser(loopbackUrl))
+    .addOption(spreadOption().conflicts(["arm", "azure"]))
+    .addOption(skusOption().conflicts(["arm", "azure"]))
+    .addOption(armOption())
     .addOption(
       new Option("--azure", "use real Azure, as whoever is signed in here").conflicts(["arm", "speed"]),
     )
@@ -30,12 +32,28 @@ export function addServerCommands(program: Command): void {
     .addOption(portOption(7072))
     .option("--data <dir>", "keep its state here, rather than in memory")
     .addOption(speedOption())
+    .addOption(spreadOption())
+    .addOption(skusOption())
+    .option("--tls", "serve HTTPS, with a certificate of its own")
     .option("--json", "when ready, print its address as one line of JSON")
     .action(simulate);
 }
 
+function spreadOption(): Option {
+  return new Option("--spread <seed>", "vary the simulator's times as recorded ones vary").argParser(
+    wholeNumber,
+  );
+}
+
+function skusOption(): Option {
+  return new Option(
+    "--skus <file>",
+    "offer the regions and sizes of this listing, as az vm list-skus prints one",
+  );
+}
+
 async function serve(options: ServerOptions & Announcing): Promise<void> {
-  const { startServer, stopRequest } = await import("../local-server.js");
+  const { startServer } = await import("../local-server.js");
   const server = await startServer(options);
   const stopped = stopRequest();
   const { api, arm } = server.address;
@@ -61,19 +79,12 @@ async function serve(options: ServerOptions & Announcing): Promise<void> {
 }
 
 async function simulate(options: SimulatorOptions & Announcing): Promise<void> {
-  const { startSimulator, stopRequest } = await import("../local-server.js");
+  const { startSimulator } = await import("../local-simulator.js");
   const simulator = await startSimulator(options);
   const stopped = stopRequest();
-  print(
-    options.json ? JSON.stringify({ arm: simulator.address }) : `The simulator is at ${simulator.address}`,
-  );
+  const { arm, certificate } = simulator.address;
+  const trust = certificate === undefined ? "" : `, and its certificate is ${certificate}`;
+  print(options.json ? JSON.stringify(simulator.address) : `The simulator is at ${arm}${trust}`);
   await stopped;
   await simulator.stop();
-}
-
-function loopbackUrl(url: string): string {
-  if (isLoopbackUrl(url)) return url;
-  throw new InvalidArgumentError(
-    "It must be a URL on this machine, such as http://127.0.0.1:7072. For Azure, use --azure.",
-  );
 }

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { choice, parse } from "../core/bodies.js";
-import { changeNotAllowed, invalidParameter, notAllowed } from "../core/errors.js";
+import { assumed, documented } from "../core/errors.js";
 import type { ResourceType } from "../core/resource-type.js";
-import { recorded } from "../durations.js";
+import { durations } from "../durations.js";
 import { kinds } from "../kinds.js";
 
 const bytesPerGB = 2 ** 30;
@@ -28,7 +28,7 @@ const schema = z.looseObject({
 });
 export type DiskProperties = z.infer<typeof schema>;
 
-const write = { status: 202, seconds: recorded.diskWrite, retryAfter: 2 };
+const write = { status: 202, takes: durations.diskWrite, retryAfter: 2 };
 
 export const disks: ResourceType<DiskProperties> = {
   kind: kinds.disk,
@@ -38,20 +38,20 @@ export const disks: ResourceType<DiskProperties> = {
     create: write,
     update: write,
     patch: write,
-    delete: { status: 202, seconds: recorded.diskDelete },
+    delete: { status: 202, takes: durations.diskDelete },
   },
 
   build(cloud, draft, existing) {
     const before = existing?.properties;
     const { creationData, diskSizeGB = before?.diskSizeGB } = draft.properties;
     if (creationData.createOption === "Empty" && diskSizeGB === undefined) {
-      throw invalidParameter("diskSizeGB", "An empty disk needs a size.");
+      throw assumed.invalidParameter("diskSizeGB", "An empty disk needs a size.");
     }
     if (before && before.creationData.createOption !== creationData.createOption) {
-      throw changeNotAllowed("creationData.createOption");
+      throw assumed.changeNotAllowed("creationData.createOption");
     }
     if ((diskSizeGB ?? 0) < (before?.diskSizeGB ?? 0)) {
-      throw invalidParameter("diskSizeGB", "A disk cannot be made smaller.");
+      throw assumed.invalidParameter("diskSizeGB", "A disk cannot be made smaller.");
     }
     const name = parse(storageType.default("Standard_LRS"), draft.envelope.sku?.name, "InvalidParameter");
     return {
@@ -67,7 +67,7 @@ export const disks: ResourceType<DiskProperties> = {
       managedBy: vm?.id,
       properties: {
         uniqueId: guid,
-        diskState: vm ? "Attached" : "Unattached",
+        diskState: vm ? (vm.properties.power === "deallocated" ? "Reserved" : "Attached") : "Unattached",
         diskSizeBytes: diskSizeGB && diskSizeGB * bytesPerGB,
       },
     };
@@ -75,7 +75,7 @@ export const disks: ResourceType<DiskProperties> = {
 
   checkUnused(cloud, disk) {
     const [vm] = cloud.resources.users(disk.id, kinds.vm);
-    if (vm) throw notAllowed(`Disk ${disk.name} is attached to VM ${vm.id}.`);
+    if (vm) throw documented.notAllowed(`Disk ${disk.name} is attached to VM ${vm.id}.`);
   },
 };
 

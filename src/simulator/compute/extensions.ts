@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { badRequest, changeNotAllowed, notAllowed } from "../core/errors.js";
+import { assumed, documented } from "../core/errors.js";
 import { sameName } from "../core/ids.js";
 import type { ResourceType } from "../core/resource-type.js";
-import { assumed, recorded } from "../durations.js";
+import { durations } from "../durations.js";
 import { kinds } from "../kinds.js";
+import { settledPower } from "./vm-power.js";
 
 const schema = z.looseObject({
   publisher: z.string().min(1),
@@ -13,33 +14,37 @@ const schema = z.looseObject({
 });
 export type ExtensionProperties = z.infer<typeof schema>;
 
-const update = { status: 200, seconds: assumed.extensionUpdate };
+const update = { status: 200, takes: durations.extensionUpdate };
 
 export const extensions: ResourceType<ExtensionProperties> = {
   kind: kinds.extension,
   schema,
   tracked: true,
   lifecycle: {
-    create: { status: 201, seconds: recorded.extensionCreate },
+    create: { status: 201, takes: durations.extensionCreate },
     update,
     patch: update,
-    delete: { status: 202, seconds: recorded.extensionDelete },
+    delete: { status: 202, takes: durations.extensionDelete },
   },
 
   build(cloud, draft, existing) {
     const vm = cloud.resources.get(draft.parent, kinds.vm);
-    if (vm?.state === "Deleting") throw notAllowed(`VM '${vm.name}' is marked for deletion.`);
-    if (!vm?.provisioned) throw notAllowed("Extensions cannot be changed while the VM is not running.");
+    if (vm?.state === "Deleting") throw documented.notAllowed(`VM '${vm.name}' is marked for deletion.`);
+    if (!vm || settledPower(vm) !== "running")
+      throw documented.notAllowed("Extensions cannot be changed while the VM is not running.");
     for (const field of ["publisher", "type"] as const) {
       if (existing && !sameName(existing.properties[field], draft.properties[field]))
-        throw changeNotAllowed(field);
+        throw assumed.changeNotAllowed(field);
     }
 
     const handler = `${draft.properties.publisher}.${draft.properties.type}`;
     const claim = `${vm.guid} ${handler}`;
     const rival = cloud.resources.users(claim).find(({ id }) => !sameName(id, draft.id));
     if (rival)
-      throw badRequest("BadRequest", `A VM takes one extension of ${handler}, and has '${rival.name}'.`);
+      throw documented.badRequest(
+        "BadRequest",
+        `A VM takes one extension of ${handler}, and has '${rival.name}'.`,
+      );
 
     // Nothing reads the secrets back, so they are not kept.
     const { protectedSettings, ...properties } = draft.properties;

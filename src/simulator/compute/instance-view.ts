@@ -1,6 +1,8 @@
 import type { Cloud } from "../core/cloud.js";
 import type { Resource } from "../core/resource.js";
 import { kinds } from "../kinds.js";
+import { powerStateOf } from "./vm-power.js";
+import type { Vm } from "./vm-schema.js";
 
 interface Status {
   code: string;
@@ -10,7 +12,7 @@ interface Status {
 }
 
 /** The run-time state of a VM and its extensions. */
-export function instanceView(cloud: Cloud, vm: Resource): object {
+export function instanceView(cloud: Cloud, vm: Vm): object {
   const extensions = cloud.resources.children(vm.id, kinds.extension).map((extension) => ({
     name: extension.name,
     type: `${extension.properties.publisher}.${extension.properties.type}`,
@@ -19,7 +21,7 @@ export function instanceView(cloud: Cloud, vm: Resource): object {
   }));
   return {
     extensions: extensions.length > 0 ? extensions : undefined,
-    statuses: [provisioningStatus(vm), ...powerStatus(vm)],
+    statuses: [provisioningStatus(vm), ...powerStatus(powerStateOf(cloud, vm))],
   };
 }
 
@@ -35,9 +37,7 @@ function provisioningStatus({ state, failure }: Resource): Status {
   };
 }
 
-/** `Failed` speaks only of the last operation: a VM that once started still runs, and one that never did has no power state. */
-function powerStatus({ provisioned, state }: Resource): Status[] {
-  if (!provisioned && (state === "Failed" || state === "Deleting")) return [];
-  const power = provisioned ? "running" : "starting";
+function powerStatus(power: string | undefined): Status[] {
+  if (power === undefined) return [];
   return [{ code: `PowerState/${power}`, level: "Info", displayStatus: `VM ${power}` }];
 }

@@ -1,16 +1,27 @@
 import type { Cloud } from "../core/cloud.js";
-import { badRequest, invalidParameter, notAllowed, notFound } from "../core/errors.js";
+import { assumed, documented } from "../core/errors.js";
 import { countingEtag } from "../core/etags.js";
 import { sameName } from "../core/ids.js";
 import type { ResourceType } from "../core/resource-type.js";
 import { render } from "../core/view.js";
-import { recorded } from "../durations.js";
+import { durations } from "../durations.js";
+import { whenKnown } from "../identities.js";
 import { kinds } from "../kinds.js";
+import { checkCoreQuota } from "../quota.js";
+import { joinPlacementGroup } from "./placement-groups.js";
+import {
+  diskIdsOf,
+  removeDisksMarkedForDeletion,
+  storageProfileView,
+  withoutLeavingDisks,
+} from "./vm-attached-disks.js";
+import { allocationFailure, checkOnOffer } from "./vm-capacity.js";
 import { checkChanges } from "./vm-changes.js";
-import { diskIdsOf, osTypeOf, provideDisks, removeDisksMarkedForDeletion } from "./vm-disks.js";
+import { osTypeOf, provideDisks } from "./vm-disks.js";
 import { assignIdentity } from "./vm-identity.js";
 import { attachNics, removeNicsMarkedForDeletion, reserveNics } from "./vm-nics.js";
 import { createOsProfile } from "./vm-os-profile.js";
+import { checkPowerAction, poweredAfter, powerSteps } from "./vm-power.js";
 import { vmSchema, type OsProfile, type Vm, type VmProperties } from "./vm-schema.js";
 import { checkFitsSize, requireSize } from "./vm-size-rules.js";
 
@@ -21,46 +32,62 @@ export const virtualMachines: ResourceType<VmProperties> = {
   names: /^[a-z0-9]([\w.-]{0,62}\w)?$/i,
   nextEtag: countingEtag,
   lifecycle: {
-    create: { status: 201, seconds: recorded.vmCreate, retryAfter: 10, pollRetryAfter: 35 },
-    update: { status: 200, seconds: recorded.vmPut },
-    patch: { status: 200, seconds: recorded.vmPatch },
-    delete: { status: 202, seconds: recorded.vmDelete, retryAfter: 10, pollRetryAfter: 30 },
+    create: { status: 201, takes: durations.vmCreate, retryAfter: 10, pollRetryAfter: 35 },
+    update: { status: 200, takes: durations.vmPut },
+    patch: { status: 200, takes: durations.vmPatch },
+    delete: { status: 202, takes: durations.vmDelete, retryAfter: 10, pollRetryAfter: 30 },
+    actions: powerSteps,
   },
 
   build(cloud, draft, existing) {
-    const size = requireSize(draft);
+    const size = requireSize(cloud, draft);
     if (existing) checkChanges(draft, existing);
     checkPlacement(draft);
     const osProfile = existing ? existing.properties.osProfile : firstOsProfile(draft);
     const sets = joinAvailabilitySet(cloud, draft);
+    const groups = joinPlacementGroup(cloud, draft.properties.proximityPlacementGroup);
     const nics = attachNics(cloud, draft, size, existing);
     const storageProfile = provideDisks(cloud, draft, existing);
-    const { identity, claims } = assignIdentity(draft.envelope.identity, existing?.envelope.identity);
+    const { identity, claims } = assignIdentity(cloud, draft.envelope.identity, existing?.envelope.identity);
+    const hasNewPrincipal = identity?.principalId !== existing?.envelope.identity?.principalId;
 
     const vm: Vm = {
       ...draft,
       envelope: { ...draft.envelope, identity },
+      principalKnownAt: hasNewPrincipal ? whenKnown(cloud, draft) : existing?.principalKnownAt,
       properties: {
         ...draft.properties,
         hardwareProfile: { ...draft.properties.hardwareProfile, vmSize: size.name },
         storageProfile,
         osProfile,
+        power: existing?.properties.power,
         timeCreated: existing?.properties.timeCreated ?? cloud.timestamp(),
       },
-      uses: [...sets, ...nics, ...diskIdsOf(storageProfile), ...claims],
+      uses: [...sets, ...groups, ...nics, ...diskIdsOf(storageProfile), ...claims],
     };
     checkFitsSize(vm, size);
+    checkOnOffer(cloud, vm, size, existing);
+    checkCoreQuota(cloud, vm, existing);
     return vm;
   },
 
-  view(cloud, { id, guid, properties: { osProfile } }) {
+  checkAction: (_cloud, vm, verb) => checkPowerAction(vm, verb),
+  foresee: allocationFailure,
+  afterSuccess: (vm, operation) => poweredAfter(withoutLeavingDisks(vm), operation),
+
+  view(cloud, { id, guid, properties: { osProfile, storageProfile, additionalCapabilities = {} } }) {
     const extensions = cloud.resources.children(id, kinds.extension).map((each) => render(cloud, each));
     return {
       resources: extensions.length > 0 ? extensions : undefined,
       properties: {
         vmId: guid,
         osProfile: osProfile && { ...osProfile, customData: undefined },
+        storageProfile: storageProfileView(storageProfile),
+        // Assumed: Terraform sends this empty, and would find a change in every plan if it came back.
+        additionalCapabilities:
+          Object.keys(additionalCapabilities).length > 0 ? additionalCapabilities : undefined,
         instanceView: undefined,
+        power: undefined,
       },
     };
   },
@@ -77,20 +104,24 @@ function firstOsProfile({ properties }: Vm): OsProfile | undefined {
   if (properties.storageProfile.osDisk.createOption !== "Attach") {
     return createOsProfile(properties.osProfile, osTypeOf(properties));
   }
-  if (properties.osProfile) throw invalidParameter("osProfile", "A VM with an attached OS disk takes none.");
+  if (properties.osProfile)
+    throw assumed.invalidParameter("osProfile", "A VM with an attached OS disk takes none.");
   return undefined;
 }
 
 function checkPlacement({ envelope: { zones = [] }, properties }: Vm): void {
   const { availabilitySet, virtualMachineScaleSet, priority = "Regular" } = properties;
-  if (zones.length > 1) throw invalidParameter("zones", "A VM lies in one zone at most.");
+  if (zones.length > 1) throw assumed.invalidParameter("zones", "A VM lies in one zone at most.");
   if (availabilitySet && (zones.length > 0 || virtualMachineScaleSet)) {
-    throw badRequest("BadRequest", "A VM in an availability set can be in neither a zone nor a scale set.");
+    throw assumed.badRequest(
+      "BadRequest",
+      "A VM in an availability set can be in neither a zone nor a scale set.",
+    );
   }
   if (availabilitySet && priority !== "Regular")
-    throw notAllowed("A Spot VM cannot be in an availability set.");
+    throw assumed.notAllowed("A Spot VM cannot be in an availability set.");
   if (priority === "Regular" && (properties.evictionPolicy ?? properties.billingProfile)) {
-    throw invalidParameter("priority", "Only a Spot VM takes an eviction policy or a maximum price.");
+    throw assumed.invalidParameter("priority", "Only a Spot VM takes an eviction policy or a maximum price.");
   }
 }
 
@@ -98,15 +129,15 @@ function joinAvailabilitySet(cloud: Cloud, vm: Vm): string[] {
   const id = vm.properties.availabilitySet?.id;
   if (id === undefined) return [];
   const set = cloud.resources.get(id, kinds.availabilitySet);
-  if (!set) throw notFound("NotFound", `The availability set ${id} was not found.`);
+  if (!set) throw assumed.notFound("NotFound", `The availability set ${id} was not found.`);
   if (!sameName(set.parent, vm.parent) || set.location !== vm.location) {
-    throw invalidParameter(
+    throw documented.invalidParameter(
       "availabilitySet.id",
       "The set must be in the VM's own resource group and region.",
     );
   }
   if (!sameName(set.envelope.sku?.name, "Aligned")) {
-    throw notAllowed(
+    throw assumed.notAllowed(
       `A VM with managed disks needs an Aligned availability set, and '${set.name}' is not one.`,
     );
   }

@@ -1,35 +1,46 @@
-import { changeNotAllowed, notAllowed } from "../core/errors.js";
+import { assumed, documented, recorded, type Refusals } from "../core/errors.js";
 import { checkOsProfileUnchanged } from "./vm-os-profile.js";
 import type { Vm } from "./vm-schema.js";
 
-type Readers = Record<string, (vm: Vm) => unknown>;
+/** A property, how to read it, and what the rule about it rests on. */
+type Rule = [name: string, refusals: Refusals, read: (vm: Vm) => unknown];
 
-const fixed: Readers = {
-  zones: ({ envelope }) => envelope.zones ?? [],
-  priority: ({ properties }) => properties.priority ?? "Regular",
-  "availabilitySet.id": ({ properties }) => properties.availabilitySet?.id,
-  "securityProfile.securityType": ({ properties }) => properties.securityProfile?.securityType ?? "Standard",
-};
+const fixed: Rule[] = [
+  // Low is the older name of Spot, and a VM may change from one to the other.
+  ["priority", recorded, ({ properties }) => (properties.priority ?? "Regular") === "Regular"],
+  ["availabilitySet.id", documented, ({ properties }) => properties.availabilitySet?.id],
+  ["zones", assumed, ({ envelope }) => envelope.zones ?? []],
+  [
+    "securityProfile.securityType",
+    assumed,
+    ({ properties }) => properties.securityProfile?.securityType ?? "Standard",
+  ],
+];
 
-const fixedWhileRunning: Readers = {
-  "network interfaces": ({ properties }) => properties.networkProfile.networkInterfaces.map(({ id }) => id),
-  "proximity placement group": ({ properties }) => properties.proximityPlacementGroup?.id,
-  "maximum price": ({ properties }) => properties.billingProfile?.maxPrice ?? -1,
-  "encryption at host": ({ properties }) => properties.securityProfile?.encryptionAtHost ?? false,
-};
+const fixedWhileAllocated: Rule[] = [
+  ["proximity placement group", recorded, ({ properties }) => properties.proximityPlacementGroup?.id],
+  ["maximum price", recorded, ({ properties }) => properties.billingProfile?.maxPrice ?? -1],
+  [
+    "network interfaces",
+    assumed,
+    ({ properties }) => properties.networkProfile.networkInterfaces.map(({ id }) => id),
+  ],
+  ["encryption at host", assumed, ({ properties }) => properties.securityProfile?.encryptionAtHost ?? false],
+];
 
 /** Refuses what cannot change on a VM that exists. Its disks have their own rules. */
 export function checkChanges(vm: Vm, existing: Vm): void {
-  const firstChanged = (readers: Readers): string | undefined =>
-    Object.entries(readers).find(([, read]) => differ(read(vm), read(existing)))?.[0];
-
-  const target = firstChanged(fixed);
-  if (target) throw changeNotAllowed(target);
-  if (changesImage(vm, existing)) throw changeNotAllowed("imageReference");
+  for (const [target, refusals, read] of fixed) {
+    if (differ(read(vm), read(existing))) throw refusals.changeNotAllowed(target);
+  }
+  if (changesImage(vm, existing)) throw assumed.changeNotAllowed("imageReference");
   checkOsProfileUnchanged(vm.properties.osProfile, existing.properties.osProfile);
 
-  const setting = firstChanged(fixedWhileRunning);
-  if (setting) throw notAllowed(`VM '${vm.name}' must be deallocated before a change of its ${setting}.`);
+  if (existing.properties.power === "deallocated") return;
+  for (const [setting, refusals, read] of fixedWhileAllocated) {
+    if (differ(read(vm), read(existing)))
+      throw refusals.notAllowed(`VM '${vm.name}' must be deallocated before a change of its ${setting}.`);
+  }
 }
 
 function changesImage(vm: Vm, existing: Vm): boolean {

@@ -1,42 +1,39 @@
 import type { Cloud } from "../core/cloud.js";
 import { setState } from "../core/completion.js";
-import { changeNotAllowed, invalidParameter, notAllowed, notFound } from "../core/errors.js";
+import { assumed, documented } from "../core/errors.js";
 import { sameName } from "../core/ids.js";
 import { store } from "../core/storing.js";
 import { kinds } from "../kinds.js";
 import { disks } from "./disks.js";
-import type { DataDisk, OsDisk, OsType, Vm, VmDisk, VmProperties } from "./vm-schema.js";
-
-type StorageProfile = VmProperties["storageProfile"];
+import { keep, keepOsDisk } from "./vm-attached-disks.js";
+import type { DataDisk, OsDisk, OsType, StorageProfile, Vm, VmDisk, VmProperties } from "./vm-schema.js";
 
 /** Recorded for Ubuntu and Windows Server. Images are not simulated, so every image is given these. */
 const imageSizeGB = { Linux: 30, Windows: 127 };
+const latestImageVersion = "1.0.0";
 const longestDiskName = 80;
 
-/** Makes, attaches or keeps each disk that the VM lists. A data disk that it no longer lists is detached. */
+/** Makes, attaches or keeps each disk that the VM lists. Recorded: a data disk that it drops is listed until the write ends. */
 export function provideDisks(cloud: Cloud, vm: Vm, existing: Vm | undefined): StorageProfile {
   const asked = vm.properties.storageProfile;
   const before = existing?.properties.storageProfile;
   if (new Set(asked.dataDisks.map(({ lun }) => lun)).size < asked.dataDisks.length) {
-    throw invalidParameter("dataDisk.lun", "Two data disks have the same LUN.");
+    throw assumed.invalidParameter("dataDisk.lun", "Two data disks have the same LUN.");
   }
+  const osDisk = existing ? keepOsDisk(cloud, existing, asked.osDisk) : provideOsDisk(cloud, vm);
+  const attached = before?.dataDisks ?? [];
+  const wanted = asked.dataDisks
+    .filter(({ toBeDetached }) => !toBeDetached)
+    .map((disk) => provideDataDisk(cloud, vm, disk, existing));
+  const leaving = attached.filter(
+    (disk) => !wanted.some(({ managedDisk }) => managedDisk.id === disk.managedDisk.id),
+  );
   return {
     ...asked,
-    imageReference: before ? before.imageReference : asked.imageReference,
-    osDisk: before ? keepOsDisk(asked.osDisk, before.osDisk) : provideOsDisk(cloud, vm),
-    dataDisks: asked.dataDisks.map((disk) => provideDataDisk(cloud, vm, disk, before?.dataDisks ?? [])),
+    imageReference: before ? before.imageReference : withExactVersion(asked.imageReference),
+    osDisk,
+    dataDisks: [...wanted, ...leaving.map((disk) => ({ ...disk, toBeDetached: true }))],
   };
-}
-
-export function diskIdsOf({ osDisk, dataDisks }: StorageProfile): string[] {
-  return [osDisk, ...dataDisks].flatMap(({ managedDisk }) => managedDisk.id ?? []);
-}
-
-export function removeDisksMarkedForDeletion(cloud: Cloud, vm: Vm): void {
-  const { osDisk, dataDisks } = vm.properties.storageProfile;
-  for (const { deleteOption, managedDisk } of [osDisk, ...dataDisks]) {
-    if (deleteOption === "Delete" && managedDisk.id) cloud.resources.remove(managedDisk.id);
-  }
 }
 
 export function osTypeOf({ storageProfile, osProfile }: VmProperties): OsType {
@@ -51,14 +48,14 @@ function provideOsDisk(cloud: Cloud, vm: Vm): OsDisk {
   const disk = { caching: "ReadWrite" as const, ...osDisk, osType };
   if (osDisk.createOption === "Attach") return attach(cloud, vm, disk);
   if (osDisk.createOption === "Empty")
-    throw invalidParameter("osDisk.createOption", "An OS disk cannot be empty.");
+    throw assumed.invalidParameter("osDisk.createOption", "An OS disk cannot be empty.");
   checkImage(imageReference);
 
   const name = osDisk.name ?? generatedName(vm, "OsDisk_1");
   const sized = { ...disk, name, diskSizeGB: osDisk.diskSizeGB ?? imageSizeGB[osType] };
   if (!osDisk.diffDiskSettings) return create(cloud, vm, sized, osType);
   if ((osDisk.caching ?? "ReadOnly") !== "ReadOnly") {
-    throw invalidParameter("osDisk.caching", "An ephemeral OS disk supports only ReadOnly caching.");
+    throw assumed.invalidParameter("osDisk.caching", "An ephemeral OS disk supports only ReadOnly caching.");
   }
   return { ...sized, caching: "ReadOnly", deleteOption: "Delete" };
 }
@@ -67,36 +64,29 @@ function checkImage(image: Record<string, string> = {}): void {
   const hasId = ["id", "sharedGalleryImageId", "communityGalleryImageId"].some((field) => image[field]);
   const isFromMarketplace = ["publisher", "offer", "sku", "version"].every((field) => image[field]);
   if (!hasId && !isFromMarketplace) {
-    throw invalidParameter("imageReference", "An image needs an ID, or a publisher, offer, SKU and version.");
+    throw assumed.invalidParameter(
+      "imageReference",
+      "An image needs an ID, or a publisher, offer, SKU and version.",
+    );
   }
 }
 
-function keepOsDisk(asked: OsDisk, before: OsDisk): OsDisk {
-  for (const field of ["name", "osType", "createOption"] as const) {
-    if (asked[field] && !sameName(asked[field], before[field])) throw changeNotAllowed(`osDisk.${field}`);
-  }
-  return keep(asked, before);
+function withExactVersion(image: Record<string, string> | undefined): Record<string, string> | undefined {
+  if (image?.version === undefined) return image;
+  return { ...image, exactVersion: sameName(image.version, "latest") ? latestImageVersion : image.version };
 }
 
-function provideDataDisk(cloud: Cloud, vm: Vm, asked: DataDisk, attached: DataDisk[]): DataDisk {
-  const before = attached.find(({ lun }) => lun === asked.lun);
+function provideDataDisk(cloud: Cloud, vm: Vm, asked: DataDisk, existing: Vm | undefined): DataDisk {
+  const before = existing?.properties.storageProfile.dataDisks.find(({ lun }) => lun === asked.lun);
   const { name = before?.name, managedDisk } = asked;
   const isSame = managedDisk.id
     ? sameName(managedDisk.id, before?.managedDisk.id)
     : sameName(name, before?.name);
-  if (before && isSame) return keep(asked, before);
+  if (existing && before && isSame) return { ...keep(cloud, existing, asked, before), toBeDetached: false };
 
   const disk = { caching: "None" as const, ...asked };
   if (asked.createOption === "Attach") return attach(cloud, vm, disk);
   return create(cloud, vm, { ...disk, name: asked.name ?? generatedName(vm, `disk${asked.lun + 2}`) });
-}
-
-function keep<Disk extends VmDisk>(asked: Disk, before: Disk): Disk {
-  if (asked.diskSizeGB !== undefined && asked.diskSizeGB !== before.diskSizeGB) {
-    throw notAllowed(`Disk ${before.name ?? ""} cannot be resized through a running VM.`);
-  }
-  const { caching = before.caching, deleteOption = before.deleteOption } = asked;
-  return { ...before, caching, deleteOption };
 }
 
 /** The new disk lies in the VM's group and zone. It does not take the VM's tags. */
@@ -109,7 +99,9 @@ function create<Disk extends VmDisk>(
   const { name, createOption, diskSizeGB, managedDisk } = disk;
   const id = `${vm.parent}/providers/${kinds.disk.name}/${name}`;
   if (cloud.resources.get(id)) {
-    throw notAllowed(`Disk ${name} already exists in the resource group, so it can only be attached.`);
+    throw documented.notAllowed(
+      `Disk ${name} already exists in the resource group, so it can only be attached.`,
+    );
   }
   const { storageAccountType = "Standard_LRS", diskEncryptionSet } = managedDisk;
   const encryption = diskEncryptionSet && {
@@ -129,16 +121,16 @@ function create<Disk extends VmDisk>(
 
 function attach<Disk extends VmDisk>(cloud: Cloud, vm: Vm, asked: Disk): Disk {
   const { id } = asked.managedDisk;
-  if (id === undefined) throw invalidParameter("managedDisk.id", "A disk to attach needs an ID.");
+  if (id === undefined) throw assumed.invalidParameter("managedDisk.id", "A disk to attach needs an ID.");
   const disk = cloud.resources.get(id, kinds.disk);
   if (disk?.location !== vm.location)
-    throw notFound("NotFound", `Disk ${id} was not found in ${vm.location}.`);
+    throw assumed.notFound("NotFound", `Disk ${id} was not found in ${vm.location}.`);
   const holder = cloud.resources.users(id, kinds.vm).find((other) => other.id !== vm.id);
-  if (holder) throw notAllowed(`Disk ${disk.name} is already attached to VM ${holder.id}.`);
+  if (holder) throw assumed.notAllowed(`Disk ${disk.name} is already attached to VM ${holder.id}.`);
 
   const storage = disk.envelope.sku?.name;
   if (!storage?.endsWith("_ZRS") && disk.envelope.zones?.[0] !== vm.envelope.zones?.[0]) {
-    throw invalidParameter("managedDisk.id", `Disk ${disk.name} is not in the same zone as the VM.`);
+    throw assumed.invalidParameter("managedDisk.id", `Disk ${disk.name} is not in the same zone as the VM.`);
   }
   return {
     deleteOption: "Detach",

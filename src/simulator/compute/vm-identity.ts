@@ -1,21 +1,19 @@
-import { createHash } from "node:crypto";
-import { badRequest } from "../core/errors.js";
-import { keyOf } from "../core/ids.js";
+import type { Cloud } from "../core/cloud.js";
+import { assumed } from "../core/errors.js";
 import type { Envelope } from "../core/resource.js";
+import { identityIdOf, principalClaim, tenantId, userAssignedPrincipal } from "../identities.js";
 
 type Identity = Envelope["identity"];
 
 const userAssignedIds =
   /^\/subscriptions\/[^/]+\/resourceGroups\/[^/]+\/providers\/Microsoft\.ManagedIdentity\/userAssignedIdentities\/[^/]+$/i;
-const tenantId = guidFrom("tenant");
-
-/** A principal is in the directory for as long as some VM holds this claim. */
-export function principalClaim(principalId: string): string {
-  return `principal ${principalId}`;
-}
 
 /** A write that does not mention identities leaves them as they are. */
-export function assignIdentity(asked: Identity, before: Identity): { identity: Identity; claims: string[] } {
+export function assignIdentity(
+  cloud: Cloud,
+  asked: Identity,
+  before: Identity,
+): { identity: Identity; claims: string[] } {
   const { type = "None", userAssignedIdentities = {} } = asked ?? before ?? {};
   if (type === "None") return { identity: undefined, claims: [] };
 
@@ -29,9 +27,9 @@ export function assignIdentity(asked: Identity, before: Identity): { identity: I
   if (type.includes("UserAssigned")) {
     identity.userAssignedIdentities = {};
     for (const id of requireIds(Object.keys(userAssignedIdentities))) {
-      const principalId = guidFrom(`principal ${id}`);
-      identity.userAssignedIdentities[id] = { principalId, clientId: guidFrom(`client ${id}`) };
-      principals.push(principalId);
+      const principal = userAssignedPrincipal(cloud.resources, id);
+      identity.userAssignedIdentities[identityIdOf(id)] = { ...principal };
+      principals.push(principal.principalId);
     }
   }
   return { identity, claims: principals.map(principalClaim) };
@@ -39,16 +37,13 @@ export function assignIdentity(asked: Identity, before: Identity): { identity: I
 
 function requireIds(ids: string[]): string[] {
   if (ids.length === 0)
-    throw badRequest("MissingIdentityIds", "A UserAssigned identity needs at least one ID.");
+    throw assumed.badRequest("MissingIdentityIds", "A UserAssigned identity needs at least one ID.");
   const invalid = ids.find((id) => !userAssignedIds.test(id));
   if (invalid !== undefined) {
-    throw badRequest("LinkedInvalidPropertyId", `'${invalid}' is not the ID of a user-assigned identity.`);
+    throw assumed.badRequest(
+      "LinkedInvalidPropertyId",
+      `'${invalid}' is not the ID of a user-assigned identity.`,
+    );
   }
   return ids;
-}
-
-/** User-assigned identities are not stored, yet each must show the same GUIDs on every VM. */
-function guidFrom(text: string): string {
-  const hex = createHash("sha256").update(keyOf(text)).digest("hex");
-  return hex.replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");
 }

@@ -1,12 +1,12 @@
 import { z } from "zod";
+import type { Size } from "../catalogue/listing.js";
 import type { Json } from "../core/bodies.js";
 import type { Cloud } from "../core/cloud.js";
-import { cancelOperations } from "../core/completion.js";
-import { badRequest, notFound } from "../core/errors.js";
+import { remove } from "../core/completion.js";
+import { assumed } from "../core/errors.js";
 import { kinds } from "../kinds.js";
 import { endReservation, refuseIfReserved, reserve } from "../network/network-interfaces.js";
 import { refuseIfTaken, requireReferent } from "../network/references.js";
-import type { Size } from "./sizes.js";
 import { networkProfileSchema, type Vm } from "./vm-schema.js";
 
 const bodyWithNics = z.object({ properties: z.object({ networkProfile: networkProfileSchema }) });
@@ -16,7 +16,7 @@ export function attachNics(cloud: Cloud, vm: Vm, size: Size, existing: Vm | unde
   const attachments = vm.properties.networkProfile.networkInterfaces;
   const primaries = attachments.filter(({ properties }) => properties?.primary);
   if (attachments.length > 1 && primaries.length !== 1) {
-    throw badRequest(
+    throw assumed.badRequest(
       "VirtualMachineMustHaveOneNetworkInterfaceAsPrimary",
       `Exactly one of the network interfaces of ${vm.id} must be primary.`,
     );
@@ -24,14 +24,14 @@ export function attachNics(cloud: Cloud, vm: Vm, size: Size, existing: Vm | unde
 
   return attachments.map((attachment) => {
     const nic = cloud.resources.get(attachment.id, kinds.nic);
-    if (!nic) throw notFound("NotFound", `The network interface ${attachment.id} was not found.`);
-    if (nic.properties.enableAcceleratedNetworking && !size.features.has("acceleratedNetworking")) {
-      throw badRequest(
+    if (!nic) throw assumed.notFound("NotFound", `The network interface ${attachment.id} was not found.`);
+    if (nic.properties.enableAcceleratedNetworking && !size.has("AcceleratedNetworkingEnabled")) {
+      throw assumed.badRequest(
         "VMSizeIsNotPermittedToEnableAcceleratedNetworking",
         `${size.name} does not support the accelerated networking of ${nic.id}.`,
       );
     }
-    if (existing) return nic.id;
+    if (existing?.uses.includes(nic.id)) return nic.id;
     requireReferent(cloud, vm, kinds.nic, attachment);
     refuseIfTaken(cloud, nic.id, vm, "NicInUse");
     refuseIfReserved(cloud, nic, vm.id);
@@ -55,7 +55,7 @@ export function removeNicsMarkedForDeletion(cloud: Cloud, vm: Vm): void {
       const { publicIPAddress } = configuration.properties;
       if (publicIPAddress?.properties?.deleteOption === "Delete") cloud.resources.remove(publicIPAddress.id);
     }
-    cancelOperations(cloud, id);
-    cloud.resources.remove(id);
+    const nic = cloud.resources.get(id);
+    if (nic) remove(cloud, nic);
   }
 }

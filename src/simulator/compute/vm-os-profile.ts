@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { changeNotAllowed, invalidParameter } from "../core/errors.js";
+import { assumed, documented } from "../core/errors.js";
 import type { OsProfile, OsType } from "./vm-schema.js";
 
 // All of these limits are documented with the Compute API.
@@ -12,15 +12,24 @@ const leastCharacterClasses = 3;
 const reservedUsers = new Set(["admin", "administrator", "backup", "guest", "owner", "root", "test", "user"]);
 const mostCustomDataBytes = 65535;
 
+/** What recorders write in place of a password. Azure saw the real one, so there is nothing to judge. */
+const recordersMask = "REDACTED";
+
 /** Checks a new VM's profile, and answers with what is kept of it: no password, and a digest for custom data. */
 export function createOsProfile(profile: OsProfile | undefined, osType: OsType): OsProfile {
-  if (!profile) throw invalidParameter("osProfile", "A VM made from an image needs an osProfile.");
+  if (!profile) throw assumed.invalidParameter("osProfile", "A VM made from an image needs an osProfile.");
   checkNames(profile, osType);
   checkCustomData(profile.customData);
   if (profile.adminPassword) checkPassword(profile.adminPassword, osType);
 
   const { adminPassword, customData, ...rest } = profile;
-  const kept = { secrets: [], allowExtensionOperations: true, ...rest, customData: digest(customData) };
+  const kept = {
+    secrets: [],
+    allowExtensionOperations: true,
+    requireGuestProvisionSignal: true,
+    ...rest,
+    customData: digest(customData),
+  };
   return osType === "Linux"
     ? { ...kept, ...linuxSettings(profile) }
     : { ...kept, ...windowsSettings(profile) };
@@ -35,28 +44,35 @@ export function checkOsProfileUnchanged(profile: OsProfile | undefined, kept: Os
     ["linuxConfiguration.ssh.publicKeys", profile?.linuxConfiguration?.ssh, kept?.linuxConfiguration?.ssh],
   ];
   for (const [target, asked, before] of fixed) {
-    if (asked !== undefined && !isDeepStrictEqual(asked, before)) throw changeNotAllowed(target);
+    if (asked !== undefined && !isDeepStrictEqual(asked, before)) throw documented.changeNotAllowed(target);
   }
 }
 
 function linuxSettings(profile: OsProfile): Pick<OsProfile, "linuxConfiguration"> {
-  if (profile.windowsConfiguration) throw invalidParameter("windowsConfiguration", "The VM runs Linux.");
+  if (profile.windowsConfiguration)
+    throw assumed.invalidParameter("windowsConfiguration", "The VM runs Linux.");
   const { linuxConfiguration = { disablePasswordAuthentication: false }, adminUsername } = profile;
   const keys = linuxConfiguration.ssh?.publicKeys ?? [];
   if (linuxConfiguration.disablePasswordAuthentication && keys.length === 0) {
-    throw invalidParameter("linuxConfiguration", "With passwords disabled, a Linux VM needs an SSH key.");
+    throw assumed.invalidParameter(
+      "linuxConfiguration",
+      "With passwords disabled, a Linux VM needs an SSH key.",
+    );
   }
   if (!linuxConfiguration.disablePasswordAuthentication && !profile.adminPassword) {
-    throw invalidParameter("adminPassword", "Unless passwords are disabled, a Linux VM needs one.");
+    throw assumed.invalidParameter("adminPassword", "Unless passwords are disabled, a Linux VM needs one.");
   }
 
   const authorizedKeys = `/home/${adminUsername}/.ssh/authorized_keys`;
   for (const { path, keyData } of keys) {
     if (path !== authorizedKeys) {
-      throw invalidParameter("linuxConfiguration.ssh.publicKeys.path", `The path must be ${authorizedKeys}.`);
+      throw assumed.invalidParameter(
+        "linuxConfiguration.ssh.publicKeys.path",
+        `The path must be ${authorizedKeys}.`,
+      );
     }
     if (!/^ssh-(rsa|ed25519) \S/.test(keyData)) {
-      throw invalidParameter(
+      throw assumed.invalidParameter(
         "linuxConfiguration.ssh.publicKeys.keyData",
         "Expected an RSA or Ed25519 public key.",
       );
@@ -67,12 +83,15 @@ function linuxSettings(profile: OsProfile): Pick<OsProfile, "linuxConfiguration"
 }
 
 function windowsSettings(profile: OsProfile): Pick<OsProfile, "windowsConfiguration"> {
-  if (profile.linuxConfiguration) throw invalidParameter("linuxConfiguration", "The VM runs Windows.");
-  if (!profile.adminPassword) throw invalidParameter("adminPassword", "A Windows VM needs a password.");
+  if (profile.linuxConfiguration)
+    throw assumed.invalidParameter("linuxConfiguration", "The VM runs Windows.");
+  if (!profile.adminPassword)
+    throw assumed.invalidParameter("adminPassword", "A Windows VM needs a password.");
   return {
     windowsConfiguration: {
       provisionVMAgent: true,
       enableAutomaticUpdates: true,
+      patchSettings: { patchMode: "AutomaticByOS", assessmentMode: "ImageDefault" },
       ...profile.windowsConfiguration,
     },
   };
@@ -81,18 +100,22 @@ function windowsSettings(profile: OsProfile): Pick<OsProfile, "windowsConfigurat
 function checkNames({ computerName, adminUsername }: OsProfile, osType: OsType): void {
   const longest = longestComputerName[osType];
   if (computerName.length > longest) {
-    throw invalidParameter("computerName", `A ${osType} computer name has at most ${longest} characters.`);
+    throw documented.invalidParameter(
+      "computerName",
+      `A ${osType} computer name has at most ${longest} characters.`,
+    );
   }
   if (reservedUsers.has(adminUsername.toLowerCase())) {
-    throw invalidParameter("adminUsername", `The user name '${adminUsername}' is reserved.`);
+    throw documented.invalidParameter("adminUsername", `The user name '${adminUsername}' is reserved.`);
   }
 }
 
 function checkPassword(password: string, osType: OsType): void {
+  if (password === recordersMask) return;
   const { least, most } = passwordLengths[osType];
   const classes = characterClasses.filter((characters) => characters.test(password)).length;
   if (password.length < least || password.length > most || classes < leastCharacterClasses) {
-    throw invalidParameter(
+    throw documented.invalidParameter(
       "adminPassword",
       `A password has ${least} to ${most} characters, of three kinds among lower case, upper case, digits and signs.`,
     );
@@ -104,7 +127,10 @@ function checkCustomData(customData = ""): void {
     !z.base64().safeParse(customData).success ||
     Buffer.byteLength(customData, "base64") > mostCustomDataBytes
   ) {
-    throw invalidParameter("customData", `Custom data is base64 of at most ${mostCustomDataBytes} bytes.`);
+    throw documented.invalidParameter(
+      "customData",
+      `Custom data is base64 of at most ${mostCustomDataBytes} bytes.`,
+    );
   }
 }
 

@@ -25,7 +25,10 @@ const osDiskSchema = diskSchema.extend({
   osType: choice("Linux", "Windows").optional(),
   diffDiskSettings: z.looseObject({}).optional(),
 });
-const dataDiskSchema = diskSchema.extend({ lun: z.int().min(0).max(63) });
+const dataDiskSchema = diskSchema.extend({
+  lun: z.int().min(0).max(63),
+  toBeDetached: z.boolean().default(false),
+});
 
 const osProfileSchema = z.looseObject({
   computerName: z.string().min(1),
@@ -82,8 +85,14 @@ export const vmSchema = z.looseObject({
   timeCreated: z.string().optional(),
 });
 
-export type VmProperties = z.infer<typeof vmSchema>;
+export type Power = "running" | "stopped" | "deallocated";
+
+export type VmProperties = z.infer<typeof vmSchema> & {
+  /** Shown only in the instance view. */
+  power?: Power;
+};
 export type Vm = Resource<VmProperties>;
+export type StorageProfile = VmProperties["storageProfile"];
 export type OsProfile = z.infer<typeof osProfileSchema>;
 export type VmDisk = z.infer<typeof diskSchema>;
 export type OsDisk = z.infer<typeof osDiskSchema>;

@@ -1,68 +1,90 @@
 import { z } from "zod";
-import { parse, type Json } from "../core/bodies.js";
-import { ArmError, type ErrorBody } from "../core/errors.js";
+import { simulators, type ArmError, type ErrorBody } from "../core/errors.js";
 import { pathAndQuery, type Call } from "../core/http.js";
 
-const method = z.string().toUpperCase();
-const shared = {
-  url: z.string().optional(),
-  times: z.int().positive().default(1),
+const anyMethod = z
+  .string()
+  .toUpperCase()
+  .pipe(z.enum(["GET", "HEAD", "PUT", "PATCH", "POST", "DELETE"]));
+const writeMethod = z
+  .string()
+  .toUpperCase()
+  .pipe(z.enum(["PUT", "PATCH", "POST", "DELETE"]));
+
+const match = { url: z.string().optional(), times: z.int().positive().default(1) };
+const error = {
   code: z.string().min(1),
   message: z.string().default("The simulator was told to fail this request."),
 };
+/** A day: longer than anything waits, and short enough for a timer. */
+const seconds = z.number().positive().max(86_400);
 
-const refusalSchema = z.strictObject({
-  ...shared,
-  method: method.pipe(z.enum(["GET", "HEAD", "PUT", "PATCH", "POST", "DELETE"])).optional(),
-  status: z.int().min(400).max(599),
-  retryAfter: z.int().nonnegative().optional(),
-});
+/** Each sort of fault, under the field that tells it from the others. */
+export const faultSchemas = {
+  operation: z.strictObject({
+    ...match,
+    ...error,
+    method: writeMethod.optional(),
+    operation: z.literal("Failed"),
+  }),
+  delay: z.strictObject({ ...match, method: anyMethod.optional(), delay: seconds }),
+  lag: z.strictObject({ ...match, method: writeMethod.optional(), lag: seconds }),
+  status: z.strictObject({
+    ...match,
+    ...error,
+    method: anyMethod.optional(),
+    status: z.int().min(400).max(599),
+    retryAfter: z.int().nonnegative().optional(),
+  }),
+};
 
-const failureSchema = z.strictObject({
-  ...shared,
-  method: method.pipe(z.enum(["PUT", "PATCH", "DELETE"])).optional(),
-  operation: z.literal("Failed"),
-});
+type Sort = keyof typeof faultSchemas;
+export type Fault = z.infer<(typeof faultSchemas)[Sort]>;
 
-type Refusal = z.infer<typeof refusalSchema>;
-type Failure = z.infer<typeof failureSchema>;
-
-/** Failures that a user has asked for. The oldest that matches a request is spent first. */
+/** Failures that a user has asked for. Of each sort, the oldest that matches a request is spent first. */
 export class Faults {
-  #refusals: Refusal[] = [];
-  #failures: Failure[] = [];
-
-  add(body: Json): void {
-    if ("operation" in body) this.#failures.push(parse(failureSchema, body, "InvalidFault"));
-    else this.#refusals.push(parse(refusalSchema, body, "InvalidFault"));
-  }
-
-  clear(): void {
-    this.#refusals = [];
-    this.#failures = [];
-  }
+  constructor(
+    public all: Fault[],
+    private readonly onChange: () => void,
+  ) {}
 
   takeRefusal(call: Call): ArmError | undefined {
-    const fault = take(this.#refusals, call);
-    return fault && new ArmError(fault.status, fault.code, fault.message, { retryAfter: fault.retryAfter });
+    const fault = this.#take("status", call);
+    return (
+      fault && simulators.refusal(fault.status, fault.code, fault.message, { retryAfter: fault.retryAfter })
+    );
   }
 
   /** The error with which the operation that this call starts is to end. */
   takeFailure(call: Call): ErrorBody | undefined {
-    const fault = take(this.#failures, call);
+    const fault = this.#take("operation", call);
     return fault && { code: fault.code, message: fault.message };
+  }
+
+  /** How many seconds late the reply is to be. */
+  takeDelay(call: Call): number | undefined {
+    return this.#take("delay", call)?.delay;
+  }
+
+  /** For how many seconds reads are not to show this write. */
+  takeLag(call: Call): number | undefined {
+    return this.#take("lag", call)?.lag;
+  }
+
+  #take<Wanted extends Sort>(sort: Wanted, call: Call): Extract<Fault, Record<Wanted, unknown>> | undefined {
+    const fault = this.all.find(
+      (candidate): candidate is Extract<Fault, Record<Wanted, unknown>> =>
+        sort in candidate && matches(candidate, call),
+    );
+    if (!fault) return undefined;
+    fault.times -= 1;
+    this.all = this.all.filter(({ times }) => times > 0);
+    this.onChange();
+    return fault;
   }
 }
 
-function take<Fault extends Refusal | Failure>(faults: Fault[], call: Call): Fault | undefined {
-  const fault = faults.find((candidate) => matches(candidate, call));
-  if (!fault) return undefined;
-  fault.times -= 1;
-  if (fault.times === 0) faults.splice(faults.indexOf(fault), 1);
-  return fault;
-}
-
-function matches({ method, url = "" }: Refusal | Failure, call: Call): boolean {
+function matches({ method, url = "" }: Fault, call: Call): boolean {
   const methodMatches = method === undefined || method === call.method;
   return methodMatches && pathAndQuery(call).toLowerCase().includes(url.toLowerCase());
 }

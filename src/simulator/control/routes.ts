@@ -1,8 +1,12 @@
+import { evict } from "../compute/vm-power.js";
 import { readBody } from "../core/bodies.js";
 import type { Cloud } from "../core/cloud.js";
-import { notFound } from "../core/errors.js";
+import { simulators } from "../core/errors.js";
 import { reply, type Call, type SimulatorResponse } from "../core/http.js";
+import { sameName } from "../core/ids.js";
 import { render } from "../core/view.js";
+import { faultOf, quotaOf, shortageOf, vmOf } from "./bodies.js";
+import type { Conditions } from "./rehearsal.js";
 import type { RequestLog } from "./request-log.js";
 
 export function isControl(call: Call): boolean {
@@ -10,20 +14,51 @@ export function isControl(call: Call): boolean {
 }
 
 export function answerControl(cloud: Cloud, log: RequestLog, call: Call): SimulatorResponse {
+  const { rehearsal, resources } = cloud;
+  const { faults, quotas, shortages } = rehearsal.conditions;
+  const change = (changes: Partial<Conditions>): SimulatorResponse => {
+    rehearsal.change(changes);
+    return reply(204);
+  };
+
   switch (`${call.method} ${call.path.toLowerCase()}`) {
     case "GET /_sim/resources": {
-      const withOwnUrl = cloud.resources.all().filter((resource) => cloud.typeOf(resource).lifecycle);
+      const withOwnUrl = resources.all().filter((resource) => cloud.typeOf(resource).lifecycle);
       return reply(200, { value: withOwnUrl.map((resource) => render(cloud, resource)) });
     }
     case "GET /_sim/requests":
       return reply(200, { value: log.oldestFirst() });
+    case "GET /_sim/conditions":
+      return reply(200, rehearsal.conditions);
     case "POST /_sim/faults":
-      cloud.faults.add(readBody(call));
+      return change({ faults: [...faults, faultOf(readBody(call))] });
+    case "PUT /_sim/quota":
+      return change({ quotas: replacing(quotas, quotaOf(cloud, readBody(call)), "limit") });
+    case "PUT /_sim/capacity":
+      return change({ shortages: replacing(shortages, shortageOf(cloud, readBody(call)), "atOnce") });
+    case "POST /_sim/evict":
+      evict(cloud, vmOf(cloud, readBody(call)));
       return reply(204);
     case "DELETE /_sim/faults":
-      cloud.faults.clear();
-      return reply(204);
+      return change({ faults: [] });
+    case "DELETE /_sim/quota":
+      return change({ quotas: [] });
+    case "DELETE /_sim/capacity":
+      return change({ shortages: [] });
     default:
-      throw notFound("UnknownControlRoute", `The simulator has no route ${call.method} ${call.path}.`);
+      throw simulators.notFound(
+        "UnknownControlRoute",
+        `The simulator has no route ${call.method} ${call.path}.`,
+      );
   }
+}
+
+/** Puts a condition last, where it wins, in place of any that differs from it only in that field. */
+function replacing<Condition extends object>(
+  all: Condition[],
+  added: Condition,
+  field: keyof Condition,
+): Condition[] {
+  const scopeOf = (condition: Condition): string => JSON.stringify({ ...condition, [field]: undefined });
+  return [...all.filter((other) => !sameName(scopeOf(other), scopeOf(added))), added];
 }

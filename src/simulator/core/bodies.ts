@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ArmError, badRequest } from "./errors.js";
+import { assumed, type Refusals } from "./errors.js";
 import type { Call } from "./http.js";
 
 export type Json = Record<string, unknown>;
@@ -24,20 +24,26 @@ export function readBody(call: Call): Json {
   try {
     body = JSON.parse(call.body ?? "");
   } catch {
-    throw badRequest("InvalidRequestContent", "The request content is not JSON.");
+    throw assumed.badRequest("InvalidRequestContent", "The request content is not JSON.");
   }
-  if (!isJson(body)) throw badRequest("InvalidRequestContent", "The request content is not a JSON object.");
+  if (!isJson(body))
+    throw assumed.badRequest("InvalidRequestContent", "The request content is not a JSON object.");
   return body;
 }
 
 /** Refuses with the given code, naming the first field that is wrong. A null counts as left out. */
-export function parse<Value>(schema: z.ZodType<Value>, value: unknown, code: string): Value {
+export function parse<Value>(
+  schema: z.ZodType<Value>,
+  value: unknown,
+  code: string,
+  refusals: Refusals = assumed,
+): Value {
   const result = schema.safeParse(withoutNulls(value));
   if (result.success) return result.data;
   const [issue] = result.error.issues;
   const target = issue?.path.join(".") ?? "";
   const subject = target === "" ? "The request" : `'${target}'`;
-  throw new ArmError(400, code, `${subject} is not valid. ${issue?.message ?? ""}`, { target });
+  throw refusals.refusal(400, code, `${subject} is not valid. ${issue?.message ?? ""}`, { target });
 }
 
 function withoutNulls(value: unknown): unknown {

@@ -1,5 +1,9 @@
+import { createHash } from "node:crypto";
 import type { Clock } from "../../time/clock.js";
-import { Faults } from "../control/faults.js";
+import type { Offerings } from "../catalogue/offerings.js";
+import { Rehearsal } from "../control/rehearsal.js";
+import { quantile, type Duration } from "../durations.js";
+import { Aftermath } from "./aftermath.js";
 import { keyOf } from "./ids.js";
 import type { Journal } from "./journal.js";
 import { Operations } from "./operations.js";
@@ -7,21 +11,37 @@ import type { Resource } from "./resource.js";
 import type { ResourceType } from "./resource-type.js";
 import { Resources } from "./resources.js";
 
-/** All that a rule may look at: what exists, what is under way, and the time. */
+export interface CloudOptions {
+  clock: Clock;
+  speed: number;
+  /** With a seed, durations spread as the recorded ones do. Without, each is the median. */
+  seed: number | undefined;
+  types: ResourceType[];
+  offerings: Offerings;
+  journal: Journal | undefined;
+}
+
+/** All that a rule may look at: what exists, what is under way, what is on offer, and the time. */
 export class Cloud {
   readonly resources: Resources;
   readonly operations: Operations;
-  readonly faults = new Faults();
+  readonly offerings: Offerings;
+  readonly rehearsal: Rehearsal;
+  readonly aftermath = new Aftermath(() => this.now());
+  readonly speed: number;
   readonly #clock: Clock;
-  readonly #speed: number;
+  readonly #seed: number | undefined;
   readonly #types: Map<string, ResourceType>;
   readonly #parts: Set<ResourceType>;
 
-  constructor(clock: Clock, speed: number, types: ResourceType[], journal: Journal | undefined) {
+  constructor({ clock, speed, seed, types, offerings, journal }: CloudOptions) {
     this.resources = new Resources(journal);
     this.operations = new Operations(journal);
+    this.rehearsal = new Rehearsal(journal);
+    this.offerings = offerings;
+    this.speed = speed;
     this.#clock = clock;
-    this.#speed = speed;
+    this.#seed = seed;
     this.#parts = new Set(types.flatMap((type) => type.parts ?? []));
     this.#types = new Map([...types, ...this.#parts].map((type) => [keyOf(type.kind.name), type]));
   }
@@ -36,7 +56,16 @@ export class Cloud {
 
   /** The time on the clock when that many simulated seconds will have passed. */
   after(seconds: number): number {
-    return this.now() + Math.round((seconds * 1000) / this.#speed);
+    return this.now() + Math.round((seconds * 1000) / this.speed);
+  }
+
+  /** When something that starts now will end. The seed and the subject decide it, whatever else is going on. */
+  endOf(duration: Duration, subject: string): number {
+    if (this.#seed === undefined) return this.after(duration.median);
+    const digest = createHash("sha256")
+      .update(`${this.#seed} ${keyOf(subject)}`)
+      .digest();
+    return this.after(quantile(duration, digest.readUInt32BE() / 2 ** 32));
   }
 
   findType(name: string): ResourceType | undefined {

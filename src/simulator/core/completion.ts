@@ -1,7 +1,7 @@
 import type { Cloud } from "./cloud.js";
 import { ArmError, type ErrorBody } from "./errors.js";
 import { renewEtag } from "./etags.js";
-import { keyOf } from "./ids.js";
+import { isWithin, sameName } from "./ids.js";
 import type { Operation } from "./operations.js";
 import { providerOf } from "./providers.js";
 import type { ProvisioningState, Resource } from "./resource.js";
@@ -18,22 +18,38 @@ export function finishDueOperations(cloud: Cloud): void {
 
 /** Answers with the reason if the operation fails. */
 function takeEffect(cloud: Cloud, operation: Operation): ErrorBody | undefined {
+  // What a cancelled write had stored is carried out by the one that overtook it.
+  for (const id of operation.inherits ?? []) {
+    const inherited = sameName(id, operation.target) ? undefined : cloud.resources.get(id);
+    if (inherited) setState(cloud, inherited, "Succeeded");
+  }
+
   const resource = cloud.resources.get(operation.target);
   if (!resource) return operation.error;
-
   if (operation.action === "write") {
-    const hasSuccessor = cloud.operations.holding(operation.lock).length > 1;
-    if (!hasSuccessor) setState(cloud, resource, operation.error ? "Failed" : "Succeeded", operation.error);
+    finishWrite(cloud, resource, operation);
     return operation.error;
   }
-  const error = operation.error ?? tryRemoval(cloud, resource);
+  const error = operation.error ?? tryRemoval(cloud, resource, operation);
   if (error) setState(cloud, resource, "Failed", error);
   return error;
 }
 
-function tryRemoval(cloud: Cloud, resource: Resource): ErrorBody | undefined {
+function finishWrite(cloud: Cloud, resource: Resource, operation: Operation): void {
+  const { error, lock, target, id } = operation;
+  const finished = error
+    ? resource
+    : (cloud.typeOf(resource).afterSuccess?.(resource, operation) ?? resource);
+  const hasSuccessor = cloud.operations
+    .holding(lock)
+    .some((next) => next.id !== id && next.target === target);
+  if (hasSuccessor) cloud.resources.save(finished);
+  else setState(cloud, finished, error ? "Failed" : "Succeeded", error);
+}
+
+function tryRemoval(cloud: Cloud, resource: Resource, operation: Operation): ErrorBody | undefined {
   try {
-    cloud.resources.transaction(() => remove(cloud, resource));
+    cloud.resources.transaction(() => remove(cloud, resource, operation));
     return undefined;
   } catch (error) {
     if (error instanceof ArmError) return error.body;
@@ -41,19 +57,20 @@ function tryRemoval(cloud: Cloud, resource: Resource): ErrorBody | undefined {
   }
 }
 
-export function remove(cloud: Cloud, resource: Resource): void {
+export function remove(cloud: Cloud, resource: Resource, by?: Operation): void {
   cloud.typeOf(resource).beforeRemoval?.(cloud, resource);
   renewEtag(cloud, resource);
-  // Left running, an operation on a child would end on a later resource of the same name.
-  for (const { id } of cloud.resources.descendants(resource.id)) cancelOperations(cloud, id);
+  // Left running, an operation would end on a later resource of the same name.
+  for (const running of cloud.operations.running()) {
+    if (running.id !== by?.id && isWithin(running.target, resource.id)) cancel(cloud, running);
+  }
   cloud.resources.remove(resource.id);
+  if (by && providerOf(resource.type).answersForDeleted) cloud.aftermath.noteRemoval(resource.id);
 }
 
-export function cancelOperations(cloud: Cloud, id: string): void {
-  for (const running of cloud.operations.holding(keyOf(id))) {
-    const error = providerOf(running.type).superseded;
-    cloud.operations.save({ ...running, status: "Canceled", endsAt: cloud.now(), error });
-  }
+export function cancel(cloud: Cloud, running: Operation): void {
+  const error = providerOf(running.type).superseded;
+  cloud.operations.save({ ...running, status: "Canceled", endsAt: cloud.now(), error });
 }
 
 /** Parts go through their parent's operations with it. */

@@ -7,52 +7,79 @@ export interface ErrorBody {
   details?: ErrorBody[];
 }
 
+/**
+ * What a rule rests on.
+ * - `recorded`: traffic recorded against Azure shows this refusal, with this status and code.
+ * - `documented`: Microsoft's documentation or SDK, or a public bug report, says that Azure refuses it.
+ * - `assumed`: no source was found for it.
+ * - `simulator`: it is not Azure's, but a fault that was asked for, or a limit of the simulator.
+ */
+export type Evidence = "recorded" | "documented" | "assumed" | "simulator";
+
+export const evidenceHeader = "x-simulator-evidence";
+
 type Extras = Pick<ErrorBody, "target" | "details"> & { retryAfter?: number };
 
 /** A refusal. Throwing one undoes whatever the request had changed. */
 export class ArmError extends Error {
-  readonly status: number;
-  readonly body: ErrorBody;
-  readonly #retryAfter: number | undefined;
-
-  constructor(status: number, code: string, message: string, { retryAfter, ...extras }: Extras = {}) {
-    super(message);
-    this.status = status;
-    this.body = { code, message, ...extras };
-    this.#retryAfter = retryAfter;
+  constructor(
+    readonly evidence: Evidence,
+    readonly status: number,
+    readonly body: ErrorBody,
+    private readonly retryAfter?: number,
+  ) {
+    super(body.message);
   }
 
   toResponse(): SimulatorResponse {
-    return reply(this.status, { error: this.body }, retryAfterHeader(this.#retryAfter));
+    const headers = { ...retryAfterHeader(this.retryAfter), [evidenceHeader]: this.evidence };
+    return reply(this.status, { error: this.body }, headers);
   }
 }
 
-export function badRequest(code: string, message: string): ArmError {
-  return new ArmError(400, code, message);
+/** The only way to make a refusal, so that every rule says what it rests on. */
+export class Refusals {
+  constructor(private readonly evidence: Evidence) {}
+
+  refusal(status: number, code: string, message: string, { retryAfter, ...extras }: Extras = {}): ArmError {
+    return new ArmError(this.evidence, status, { code, message, ...extras }, retryAfter);
+  }
+
+  badRequest(code: string, message: string): ArmError {
+    return this.refusal(400, code, message);
+  }
+
+  notFound(code: string, message: string): ArmError {
+    return this.refusal(404, code, message);
+  }
+
+  conflict(code: string, message: string): ArmError {
+    return this.refusal(409, code, message);
+  }
+
+  invalidParameter(target: string, message: string): ArmError {
+    return this.refusal(400, "InvalidParameter", message, { target });
+  }
+
+  notAllowed(message: string): ArmError {
+    return this.conflict("OperationNotAllowed", message);
+  }
+
+  changeNotAllowed(target: string): ArmError {
+    const message = `Changing property '${target}' is not allowed.`;
+    return this.refusal(409, "PropertyChangeNotAllowed", message, { target });
+  }
+
+  /** Network's 429, whose cause is in its details. */
+  retryable(cause: ErrorBody, retryAfter?: number): ArmError {
+    return this.refusal(429, "RetryableError", "A retryable error occurred.", {
+      details: [cause],
+      retryAfter,
+    });
+  }
 }
 
-export function notFound(code: string, message: string): ArmError {
-  return new ArmError(404, code, message);
-}
-
-export function conflict(code: string, message: string): ArmError {
-  return new ArmError(409, code, message);
-}
-
-export function invalidParameter(target: string, message: string): ArmError {
-  return new ArmError(400, "InvalidParameter", message, { target });
-}
-
-export function notAllowed(message: string): ArmError {
-  return conflict("OperationNotAllowed", message);
-}
-
-export function changeNotAllowed(target: string): ArmError {
-  const message = `Changing property '${target}' is not allowed.`;
-  return new ArmError(409, "PropertyChangeNotAllowed", message, { target });
-}
-
-/** Network's 429, which means that a resource is busy and has nothing to do with a rate limit. */
-export function retryable(cause: ErrorBody, retryAfter?: number): ArmError {
-  return new ArmError(429, "RetryableError", "A retryable error occurred.", { details: [cause], retryAfter });
-}
+export const recorded = new Refusals("recorded");
+export const documented = new Refusals("documented");
+export const assumed = new Refusals("assumed");
+export const simulators = new Refusals("simulator");

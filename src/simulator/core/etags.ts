@@ -1,5 +1,5 @@
 import type { Cloud } from "./cloud.js";
-import { ArmError } from "./errors.js";
+import { documented, recorded, type ArmError } from "./errors.js";
 import type { Call } from "./http.js";
 import type { Address, Resource } from "./resource.js";
 import type { ResourceType } from "./resource-type.js";
@@ -36,9 +36,9 @@ export function checkPreconditions(cloud: Cloud, call: Call, type: ResourceType,
   const message = `If-Match was ${ifMatch}, but the resource has the etag ${etag}.`;
   const isNetwork = whole.type.startsWith("Microsoft.Network/");
   const details = isNetwork ? [{ code: "PreconditionFailedEtagMismatch", message }] : undefined;
-  throw new ArmError(412, "PreconditionFailed", message, { details });
+  throw recorded.refusal(412, "PreconditionFailed", message, { details });
 }
 
 function preconditionFailed(message: string): ArmError {
-  return new ArmError(412, "PreconditionFailed", message);
+  return documented.refusal(412, "PreconditionFailed", message);
 }

@@ -13,6 +13,8 @@ export interface SimulatorResponse {
   status: number;
   headers: Record<string, string>;
   body?: string;
+  /** The time until which a delay holds the reply back. The request itself has taken effect. */
+  notBefore?: number;
 }
 
 /** A request with its URL taken apart. */

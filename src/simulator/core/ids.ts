@@ -25,3 +25,13 @@ export function subscriptionOf(id: string): string {
 export function groupOf(id: string): string {
   return id.split("/", 5).join("/");
 }
+
+/** An ID as Azure sometimes answers with it: in capitals, the group's name alone or every name after the subscription's. */
+export function shouting(id: string, which: "group" | "names"): string {
+  const isShouted = (index: number): boolean =>
+    index === 4 || (which === "names" && index >= 8 && index % 2 === 0);
+  return id
+    .split("/")
+    .map((segment, index) => (isShouted(index) ? segment.toUpperCase() : segment))
+    .join("/");
+}

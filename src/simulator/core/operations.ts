@@ -7,12 +7,16 @@ const retentionMilliseconds = 24 * 60 * 60 * 1000;
 export interface Operation {
   readonly id: string;
   readonly action: "write" | "delete";
+  /** For an action, such as `start`. It counts as a write. */
+  readonly verb?: string;
   /** The ID, type and region of the resource. */
   readonly target: string;
   readonly type: string;
   readonly location: string;
   /** The key of the resource that it keeps busy: the target, or the parent if the target is a part. */
   readonly lock: string;
+  /** The targets of the writes that it has overtaken. */
+  readonly inherits?: string[];
   readonly startsAt: number;
   readonly endsAt: number;
   readonly status: "InProgress" | "Succeeded" | "Failed" | "Canceled";
@@ -41,6 +45,10 @@ export class Operations {
 
   holding(lock: string): Operation[] {
     return this.#running.filter((operation) => operation.lock === lock);
+  }
+
+  running(): Operation[] {
+    return [...this.#running];
   }
 
   nextDue(now: number): Operation | undefined {

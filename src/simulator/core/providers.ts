@@ -1,7 +1,16 @@
-import { conflict, notAllowed, retryable, type ArmError, type ErrorBody } from "./errors.js";
-import { subscriptionOf } from "./ids.js";
+import { durations } from "../durations.js";
+import { kinds } from "../kinds.js";
+import { assumed, documented, recorded, type ArmError, type ErrorBody } from "./errors.js";
+import { keyOf, sameName, subscriptionOf } from "./ids.js";
 import type { Operation } from "./operations.js";
 import type { ProvisioningState } from "./resource.js";
+import type { Step } from "./resource-type.js";
+
+/** A request that needs a lock. */
+export interface Incoming {
+  target: string;
+  action: Operation["action"];
+}
 
 /** The habits that all types of one resource provider share. */
 export interface Provider {
@@ -10,16 +19,21 @@ export interface Provider {
   creating: ProvisioningState;
   /** Whether a reply shows an operation that takes no time as already over. */
   finishesBeforeReplying: boolean;
-  /** Whether a second write to a resource waits for the first. Otherwise it cancels the first. */
-  queuesWrites: boolean;
+  /** Whether a resource and all its parts are `Updating` while any of them is being written. */
+  sharesState?: boolean;
+  /** Whether the first read after a delete still reaches the provider, whose 404 has a code of its own. */
+  answersForDeleted?: boolean;
+  /** What a request does to an operation that holds the lock. Throws if it is refused. */
+  collide(running: Operation, incoming: Incoming): "cancels" | "waits";
   superseded: ErrorBody;
-  /** The refusal of a write that meets an operation which it can neither join nor cancel. */
-  busy(running: Operation, type: string): ArmError;
+  /** How it answers a PUT that changes nothing, tags aside. */
+  unchanged?: (update: Step) => Step;
   /** The path for `Azure-AsyncOperation`. */
   statusPath?(operation: Operation): string;
-  /** The path for `Location`. */
+  /** The path for `Location`, and its status once a delete has succeeded. */
   resultPath(operation: Operation): string;
-  pollRetryAfter(operation: Operation): number | undefined;
+  deletedStatus: number;
+  pollRetryAfter?(operation: Operation): number | undefined;
   /** What a poll says beside `status` and `error`. */
   describe?(operation: Operation): object;
 }
@@ -33,39 +47,72 @@ const network: Provider = {
   malformed: "InvalidRequestFormat",
   creating: "Updating",
   finishesBeforeReplying: true,
-  queuesWrites: false,
+  sharesState: true,
+  collide(running, incoming) {
+    if (isOvertaken(running, incoming)) return "cancels";
+    const message = `Operation ${running.id} is in progress on ${running.target}.`;
+    // Recorded: a busy network or subnet gives the 409, and a busy peering, rule or route the 429.
+    throw running.type === kinds.network.name || running.type === kinds.subnet.name
+      ? recorded.conflict("AnotherOperationInProgress", message)
+      : recorded.retryable({ code: "RetryableErrorDueToAnotherOperation", message }, busyParentRetryAfter);
+  },
   superseded: {
     code: "Canceled",
     message: "Operation was canceled.",
     details: [{ code: "CanceledAndSupersededDueToAnotherOperation", message: "A later write overtook it." }],
   },
-  busy(running, type) {
-    const message = `Operation ${running.id} is in progress on ${running.target}.`;
-    return type.startsWith("Microsoft.Network/virtualNetworks")
-      ? conflict("AnotherOperationInProgress", message)
-      : retryable({ code: "RetryableErrorDueToAnotherOperation", message }, busyParentRetryAfter);
-  },
+  unchanged: ({ status, unannouncedFrom }) => ({ status, unannouncedFrom, takes: durations.none }),
   statusPath: (operation) => regionalPath(operation, "operations"),
   resultPath: (operation) => regionalPath(operation, "operationResults"),
+  deletedStatus: 204,
   pollRetryAfter: ({ polls }) => networkPollWaits[Math.min(polls, networkPollWaits.length - 1)],
 };
+
+function isOvertaken(running: Operation, { target, action }: Incoming): boolean {
+  if (running.action === "delete" && action === "write") return false;
+  if (sameName(target, running.target)) return true;
+
+  const isToParent = keyOf(target) === running.lock;
+  // Documented: a write of a balancer overtakes that of a pool.
+  if (running.type.startsWith(kinds.balancer.name)) return isToParent && action === "write";
+  // Recorded: a network overtakes its subnets, and a subnet's write overtakes the network's.
+  if (running.type === kinds.subnet.name) return isToParent;
+  return running.type === kinds.network.name && action === "write";
+}
+
+/** Recorded at a recent API version: a VM that is sent again as it is says `Updating`, and names no operation. */
+const unchangedVm: Step = { status: 200, takes: durations.none, unannouncedFrom: "2023" };
 
 const compute: Provider = {
   malformed: "InvalidParameter",
   creating: "Creating",
   finishesBeforeReplying: false,
-  queuesWrites: true,
+  answersForDeleted: true,
+  collide({ action, target }, incoming) {
+    if (action === "delete") throw documented.notAllowed(`${target} is marked for deletion.`);
+    return incoming.action === "delete" ? "cancels" : "waits";
+  },
   superseded: { code: "OperationPreempted", message: "A more recent operation preempted this one." },
-  busy: ({ target }) =>
-    notAllowed(`The operation is not allowed on ${target}, which is marked for deletion.`),
   statusPath: (operation) => regionalPath(operation, "operations"),
   resultPath: (operation) => `${regionalPath(operation, "operations")}?monitor=true`,
-  pollRetryAfter: (operation) => operation.pollRetryAfter,
+  deletedStatus: 200,
   describe: ({ id, status, startsAt, endsAt }) => ({
     name: id,
     startTime: new Date(startsAt).toISOString(),
     endTime: status === "InProgress" ? undefined : new Date(endsAt).toISOString(),
   }),
+};
+
+const virtualMachines: Provider = { ...compute, unchanged: () => unchangedVm };
+
+/** Documented: of two extensions written to one VM at once, the first can be preempted. Here it always is. */
+const extensions: Provider = {
+  ...compute,
+  answersForDeleted: false,
+  collide(running, incoming) {
+    if (sameName(running.target, incoming.target)) return compute.collide(running, incoming);
+    return running.action === "write" && incoming.action === "write" ? "cancels" : "waits";
+  },
 };
 
 /** Disks share Compute's namespace, but another service answers for them. */
@@ -80,22 +127,25 @@ const resourceManager: Provider = {
   malformed: "InvalidRequestContent",
   creating: "Creating",
   finishesBeforeReplying: false,
-  queuesWrites: true,
+  collide({ target }) {
+    throw groupBeingDeleted(target);
+  },
   superseded: compute.superseded,
-  busy: ({ target }) => groupBeingDeleted(target),
   resultPath: ({ target, id }) => `${subscriptionOf(target)}/operationresults/${id}`,
-  pollRetryAfter: (operation) => operation.pollRetryAfter,
+  deletedStatus: 200,
 };
 
 export function providerOf(type: string): Provider {
   if (type.startsWith("Microsoft.Network/")) return network;
-  if (type === "Microsoft.Compute/disks") return disks;
+  if (type === kinds.vm.name) return virtualMachines;
+  if (type === kinds.disk.name) return disks;
+  if (type === kinds.extension.name) return extensions;
   if (type.startsWith("Microsoft.Compute/")) return compute;
   return resourceManager;
 }
 
 export function groupBeingDeleted(id: string): ArmError {
-  return conflict("ResourceGroupBeingDeleted", `The resource group ${id} is being deleted.`);
+  return assumed.conflict("ResourceGroupBeingDeleted", `The resource group ${id} is being deleted.`);
 }
 
 function regionalPath({ target, type, location, id }: Operation, collection: string): string {

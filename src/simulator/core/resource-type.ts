@@ -1,22 +1,29 @@
 import type { z } from "zod";
+import type { Duration } from "../durations.js";
 import type { Json } from "./bodies.js";
 import type { Cloud } from "./cloud.js";
+import type { ErrorBody } from "./errors.js";
+import type { Operation } from "./operations.js";
 import type { Kind, Resource } from "./resource.js";
 
-/** How Azure answers one kind of write. */
+/** How Azure answers one kind of write. Each is as recorded, unless a comment beside it says otherwise. */
 export interface Step {
   status: number;
-  /** How long the operation takes. Absent if the write has no operation. */
-  seconds?: number;
+  /** Absent if the write has no operation. */
+  takes?: Duration;
   /** The wait that the reply asks for. */
   retryAfter?: number;
-  /** The wait that a poll asks for while the operation runs. */
+  /** The wait that a poll asks for while the operation runs, in place of the provider's usual one. */
   pollRetryAfter?: number;
-  /** The reply names the operation only if it is going to fail. */
-  unannounced?: boolean;
+  /** From this API version on, the reply names the operation only if it is going to fail. */
+  unannouncedFrom?: string;
+  /** The reply to a create gives the resource's own URL as `Location`. */
+  locates?: boolean;
   /** The reply to a delete holds what was deleted. */
   echoes?: boolean;
 }
+
+export type LongStep = Step & { takes: Duration };
 
 export interface Lifecycle {
   create: Step;
@@ -24,6 +31,8 @@ export interface Lifecycle {
   /** Without it, a PATCH changes only tags, and at once. */
   patch?: Step;
   delete: Step;
+  /** What a POST can ask of it, by the last segment of the URL. */
+  actions?: Record<string, LongStep>;
 }
 
 /** Fields to lay over the stored ones in a reply. One that is `undefined` is hidden. */
@@ -40,6 +49,10 @@ export interface ResourceType<Properties extends object = object> {
   readonly names?: RegExp;
   /** Children that are listed in its properties, in an order in which each refers only to earlier ones. */
   readonly parts?: ResourceType[];
+  /** For a part: the property that lists it, if that is not the last segment of its type. */
+  readonly listedAs?: string;
+  /** For a part: a write of its parent that does not mention the list leaves the list as it is. */
+  readonly survivesOmission?: boolean;
   /** Absent for a type without etags, and for a part, which shares its parent's. */
   readonly nextEtag?: (previous: string | undefined) => string;
 
@@ -49,6 +62,12 @@ export interface ResourceType<Properties extends object = object> {
   checkParts?(cloud: Cloud, resource: Resource<Properties>): void;
   /** Replaces `lifecycle.update` where the time taken depends on what is attached. */
   slowUpdate?(cloud: Cloud, resource: Resource<Properties>): Step | undefined;
+  /** Refuses an action. Changes nothing. */
+  checkAction?(cloud: Cloud, resource: Resource<Properties>, verb: string): void;
+  /** The error that an accepted write or action will end in. Changes nothing. */
+  foresee?(cloud: Cloud, resource: Resource<Properties>, change: Change<Properties>): ErrorBody | undefined;
+  /** What the resource becomes as a write or an action succeeds. */
+  afterSuccess?(resource: Resource<Properties>, operation: Operation): Resource<Properties>;
   /** Adds what is derived, such as back-references. Changes nothing. */
   view?(cloud: Cloud, resource: Resource<Properties>): Overlay;
   /** Refuses a delete, or a write that drops this part. Changes nothing. */
@@ -57,4 +76,14 @@ export interface ResourceType<Properties extends object = object> {
   beforeRemoval?(cloud: Cloud, resource: Resource<Properties>): void;
   /** Leaves whatever trace a refused create leaves, after its other changes have been undone. */
   afterRefusedCreate?(cloud: Cloud, id: string, body: Json): void;
+}
+
+/** An action has a verb. A write has none, and has what it replaced unless it is a create. */
+export interface Change<Properties extends object = object> {
+  verb?: string;
+  existing?: Resource<Properties>;
+}
+
+export function listNameOf({ listedAs, kind }: ResourceType): string {
+  return listedAs ?? kind.name.slice(kind.name.lastIndexOf("/") + 1);
 }

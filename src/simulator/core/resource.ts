@@ -60,4 +60,6 @@ export interface Resource<Properties extends object = object> extends Address {
   /** Whether any write to it has succeeded yet. */
   readonly provisioned: boolean;
   readonly etag?: string;
+  /** For a resource with a principal of its own: when the role service comes to know of that. */
+  readonly principalKnownAt?: number;
 }

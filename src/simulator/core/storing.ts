@@ -1,17 +1,19 @@
 import { z } from "zod";
 import { kinds } from "../kinds.js";
-import { checkZones, requireRegion } from "../regions.js";
 import { parse, type Json } from "./bodies.js";
 import type { Cloud } from "./cloud.js";
-import { badRequest, conflict } from "./errors.js";
+import { assumed, documented, recorded } from "./errors.js";
 import { keyOf, lastSegment } from "./ids.js";
 import { providerOf } from "./providers.js";
 import { envelopeSchema, type Address, type Resource } from "./resource.js";
-import type { ResourceType } from "./resource-type.js";
+import { listNameOf, type ResourceType } from "./resource-type.js";
 import { checkTags } from "./tags.js";
 
 /** Documented for Network's types. Compute's are held to it too, unless they say otherwise. */
 const usualNames = /^[a-z0-9]([\w.-]{0,78}\w)?$/i;
+
+/** Clients send these back from a read, and Azure ignores them. */
+const readOnly = ["provisioningState", "resourceGuid"];
 
 const bodySchema = envelopeSchema.extend({
   location: z.string().optional(),
@@ -25,7 +27,10 @@ export function store(cloud: Cloud, type: ResourceType, address: Address, body: 
   const { location, properties, ...envelope } = parse(bodySchema, body, malformed);
   const existing = cloud.resources.get(address.id);
   if (!(type.names ?? usualNames).test(address.name)) {
-    throw badRequest("InvalidResourceName", `'${address.name}' is not a valid name for ${type.kind.name}.`);
+    throw documented.badRequest(
+      "InvalidResourceName",
+      `'${address.name}' is not a valid name for ${type.kind.name}.`,
+    );
   }
 
   const draft: Resource = {
@@ -33,9 +38,9 @@ export function store(cloud: Cloud, type: ResourceType, address: Address, body: 
     name: existing?.name ?? address.name,
     parent: address.parent,
     type: type.kind.name,
-    location: type.tracked ? locate(type, location, existing) : inheritedLocation(cloud, address),
+    location: type.tracked ? locate(cloud, type, location, existing) : inheritedLocation(cloud, address),
     envelope: type.tracked ? envelope : { zones: envelope.zones },
-    properties: parse(type.schema, withoutParts(type, properties), malformed),
+    properties: parse(type.schema, ownProperties(type, properties), malformed),
     uses: [],
     guid: existing?.guid ?? crypto.randomUUID(),
     serial: existing?.serial ?? cloud.resources.nextSerial(),
@@ -44,13 +49,14 @@ export function store(cloud: Cloud, type: ResourceType, address: Address, body: 
     etag: existing?.etag,
   };
   checkTags(draft.envelope.tags);
-  if (envelope.zones) checkZones(draft.location, envelope.zones);
+  if (envelope.zones) cloud.offerings.checkZones(draft.location, envelope.zones);
 
   const resource = type.build(cloud, draft, existing);
   cloud.resources.save(resource);
   for (const part of type.parts ?? []) {
-    const bodies = parse(partsSchema, properties[lastSegment(part.kind.name)], malformed);
-    replaceParts(cloud, resource, part, bodies);
+    const listed = properties[listNameOf(part)];
+    if (listed === undefined && part.survivesOmission) continue;
+    replaceParts(cloud, resource, part, parse(partsSchema, listed, malformed));
   }
   return resource;
 }
@@ -64,7 +70,10 @@ function replaceParts(
   const collection = lastSegment(type.kind.name);
   const kept = new Set(bodies.map(({ name }) => keyOf(name)));
   if (kept.size < bodies.length) {
-    throw badRequest("DuplicateResourceName", `Two of the ${collection} of ${whole.id} have the same name.`);
+    throw assumed.badRequest(
+      "DuplicateResourceName",
+      `Two of the ${collection} of ${whole.id} have the same name.`,
+    );
   }
   for (const part of cloud.resources.children(whole.id, type.kind)) {
     if (kept.has(keyOf(part.name))) continue;
@@ -81,17 +90,24 @@ function replaceParts(
   }
 }
 
-function withoutParts({ parts = [] }: ResourceType, properties: Json): Json {
-  const collections = parts.map(({ kind }) => lastSegment(kind.name));
-  return Object.fromEntries(Object.entries(properties).filter(([name]) => !collections.includes(name)));
+function ownProperties({ parts = [] }: ResourceType, properties: Json): Json {
+  const others = [...readOnly, ...parts.map(listNameOf)];
+  return Object.fromEntries(Object.entries(properties).filter(([name]) => !others.includes(name)));
 }
 
-function locate(type: ResourceType, location: string | undefined, existing: Resource | undefined): string {
-  if (!location) throw badRequest("LocationRequired", "The location property is required.");
+function locate(
+  cloud: Cloud,
+  type: ResourceType,
+  location: string | undefined,
+  existing: Resource | undefined,
+): string {
+  if (!location) throw assumed.badRequest("LocationRequired", "The location property is required.");
   const isGroup = type.kind === kinds.group;
-  const { name } = requireRegion(location, isGroup ? "LocationNotAvailableForResourceGroup" : undefined);
+  const { name } = isGroup
+    ? cloud.offerings.requireRegion(location, recorded, "LocationNotAvailableForResourceGroup")
+    : cloud.offerings.requireRegion(location);
   if (existing && existing.location !== name) {
-    throw conflict(
+    throw assumed.conflict(
       isGroup ? "InvalidResourceGroupLocation" : "InvalidResourceLocation",
       `'${existing.name}' already exists in ${existing.location}, so it cannot be made in ${name}.`,
     );

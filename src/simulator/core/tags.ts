@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { badRequest } from "./errors.js";
+import { documented } from "./errors.js";
 
 export const tagsSchema = z.record(z.string(), z.string());
 export type Tags = z.infer<typeof tagsSchema>;
@@ -13,17 +13,26 @@ const forbiddenInName = /[<>%&\\?/]/;
 export function checkTags(tags: Tags = {}): void {
   const entries = Object.entries(tags);
   if (entries.length > mostTags) {
-    throw badRequest("InvalidTag", `A resource takes ${mostTags} tags, not ${entries.length}.`);
+    throw documented.badRequest("InvalidTag", `A resource takes ${mostTags} tags, not ${entries.length}.`);
   }
   for (const [name, value] of entries) {
     if (forbiddenInName.test(name)) {
-      throw badRequest("InvalidTagNameCharacters", `The tag name '${name}' holds one of < > % & \\ ? /.`);
+      throw documented.badRequest(
+        "InvalidTagNameCharacters",
+        `The tag name '${name}' holds one of < > % & \\ ? /.`,
+      );
     }
     if (name.length > longestName) {
-      throw badRequest("InvalidTagNameLength", `A tag name is longer than ${longestName} characters.`);
+      throw documented.badRequest(
+        "InvalidTagNameLength",
+        `A tag name is longer than ${longestName} characters.`,
+      );
     }
     if (value.length > longestValue) {
-      throw badRequest("InvalidTagValueLength", `Tag '${name}' is longer than ${longestValue} characters.`);
+      throw documented.badRequest(
+        "InvalidTagValueLength",
+        `Tag '${name}' is longer than ${longestValue} characters.`,
+      );
     }
   }
 }

@@ -1,8 +1,10 @@
 import type { Json, Reference } from "./bodies.js";
 import type { Cloud } from "./cloud.js";
 import { reply, type SimulatorResponse } from "./http.js";
-import { lastSegment } from "./ids.js";
-import type { Resource } from "./resource.js";
+import { keyOf } from "./ids.js";
+import { providerOf } from "./providers.js";
+import type { ProvisioningState, Resource } from "./resource.js";
+import { listNameOf } from "./resource-type.js";
 
 export type Body = Json & { properties: Json };
 
@@ -10,9 +12,9 @@ export type Body = Json & { properties: Json };
 export function render(cloud: Cloud, resource: Resource): Body {
   const type = cloud.typeOf(resource);
   const overlay = type.view?.(cloud, resource);
-  const parts = (type.parts ?? []).map(({ kind }): [string, Body[]] => [
-    lastSegment(kind.name),
-    cloud.resources.children(resource.id, kind).map((part) => render(cloud, part)),
+  const parts = (type.parts ?? []).map((partType): [string, Body[]] => [
+    listNameOf(partType),
+    cloud.resources.children(resource.id, partType.kind).map((part) => render(cloud, part)),
   ]);
   return {
     name: resource.name,
@@ -24,11 +26,17 @@ export function render(cloud: Cloud, resource: Resource): Body {
     ...overlay,
     properties: {
       ...resource.properties,
-      provisioningState: resource.state,
+      provisioningState: stateOf(cloud, resource),
       ...Object.fromEntries(parts),
       ...overlay?.properties,
     },
   };
+}
+
+/** Recorded: while one subnet is being written, the others of its network are `Updating` too. */
+export function stateOf(cloud: Cloud, resource: Resource): ProvisioningState {
+  if (resource.state !== "Succeeded" || !providerOf(resource.type).sharesState) return resource.state;
+  return cloud.operations.holding(keyOf(cloud.wholeOf(resource).id)).length > 0 ? "Updating" : "Succeeded";
 }
 
 export function replyWith(

@@ -1,22 +1,23 @@
 import { z } from "zod";
 import { choice, reference, type Reference } from "../core/bodies.js";
 import type { Cloud } from "../core/cloud.js";
-import { badRequest } from "../core/errors.js";
+import { assumed } from "../core/errors.js";
 import { sameName } from "../core/ids.js";
 import type { Kind, Resource } from "../core/resource.js";
 import type { ResourceType } from "../core/resource-type.js";
 import { links } from "../core/view.js";
-import { assumed, recorded } from "../durations.js";
+import { durations } from "../durations.js";
 import { kinds } from "../kinds.js";
 import { refuseIfUsed, requireReferent } from "./references.js";
 
 const ruleSchema = z.looseObject({
   frontendIPConfiguration: reference,
-  protocol: choice("Tcp", "Udp", "All"),
+  protocol: choice("Tcp", "Udp", "All").default("Tcp"),
   frontendPort: z.int().min(0).max(65534),
   backendPort: z.int().min(0).max(65535),
   enableFloatingIP: z.boolean().default(false),
   enableTcpReset: z.boolean().default(false),
+  allowBackendPortConflict: z.boolean().default(false),
   idleTimeoutInMinutes: z.int().min(4).max(100).default(4),
 });
 export type RuleProperties = z.infer<typeof ruleSchema>;
@@ -25,9 +26,9 @@ export const inboundNatRules: ResourceType<RuleProperties> = {
   kind: kinds.natRule,
   schema: ruleSchema,
   lifecycle: {
-    create: { status: 201, seconds: recorded.immediateWrite },
-    update: { status: 200, seconds: recorded.immediateWrite },
-    delete: { status: 202, seconds: assumed.natRuleDelete, retryAfter: 10 },
+    create: { status: 201, takes: durations.none },
+    update: { status: 200, takes: durations.none },
+    delete: { status: 202, takes: durations.balancerPartDelete, retryAfter: 10 },
   },
   build: (cloud, rule) => ({
     ...rule,
@@ -36,7 +37,7 @@ export const inboundNatRules: ResourceType<RuleProperties> = {
   view: (cloud, rule) => ({
     properties: { backendIPConfiguration: links(cloud.resources.users(rule.id))?.[0] },
   }),
-  checkUnused: (cloud, rule) => refuseIfUsed(cloud, rule, "InboundNatRuleInUse"),
+  checkUnused: (cloud, rule) => refuseIfUsed(cloud, rule, assumed, "InboundNatRuleInUse"),
 };
 
 const balancingSchema = ruleSchema.extend({
@@ -60,6 +61,17 @@ export const balancingRules: ResourceType<BalancingRuleProperties> = {
   }),
 };
 
+const natPoolSchema = ruleSchema.omit({ frontendPort: true });
+
+export const inboundNatPools: ResourceType<z.infer<typeof natPoolSchema>> = {
+  kind: kinds.natPool,
+  schema: natPoolSchema,
+  build: (cloud, pool) => ({
+    ...pool,
+    uses: siblings(cloud, pool, kinds.frontend, [pool.properties.frontendIPConfiguration]),
+  }),
+};
+
 const outboundSchema = z.looseObject({
   frontendIPConfigurations: z.array(reference).min(1),
   backendAddressPool: reference,
@@ -76,7 +88,7 @@ export const outboundRules: ResourceType<z.infer<typeof outboundSchema>> = {
     const sharers = frontends.flatMap((frontend) => cloud.resources.users(frontend, kinds.balancingRule));
     const translating = sharers.find(({ properties }) => !properties.disableOutboundSnat);
     if (translating) {
-      throw badRequest(
+      throw assumed.badRequest(
         "LoadBalancingRuleMustDisableSNATSinceSameFrontendIPConfigurationIsReferencedByOutboundRule",
         `${translating.id} shares a frontend with ${rule.id}, so it must set disableOutboundSnat.`,
       );
@@ -98,7 +110,8 @@ export function checkFrontendPorts(cloud: Cloud, balancer: Resource): void {
     for (const transport of protocol === "All" ? ["Tcp", "Udp"] : [protocol]) {
       const port = `${transport} port ${frontendPort} of ${frontendIPConfiguration.id.toLowerCase()}`;
       const holder = holders.get(port);
-      if (holder) throw badRequest("RulesUseSameFrontendPort", `${holder} and ${id} both use ${port}.`);
+      if (holder)
+        throw assumed.badRequest("RulesUseSameFrontendPort", `${holder} and ${id} both use ${port}.`);
       holders.set(port, id);
     }
   }
@@ -111,6 +124,9 @@ function siblings(cloud: Cloud, rule: Resource, kind: Kind, named: (Reference | 
     .map((link) => {
       const { id, parent } = requireReferent(cloud, rule, kind, link);
       if (sameName(parent, rule.parent)) return id;
-      throw badRequest("InvalidResourceReference", `${rule.id} refers to ${id}, of another balancer.`);
+      throw assumed.badRequest(
+        "InvalidResourceReference",
+        `${rule.id} refers to ${id}, of another balancer.`,
+      );
     });
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { choice, reference } from "../core/bodies.js";
-import { badRequest } from "../core/errors.js";
+import { assumed } from "../core/errors.js";
 import type { ResourceType } from "../core/resource-type.js";
 import { kinds } from "../kinds.js";
 import { leasePrivateAddress, privateAddressSchema } from "./private-addresses.js";
@@ -31,7 +31,7 @@ export const ipConfigurations: ResourceType<IpConfigurationProperties> = {
     if (publicIPAddress) {
       const { properties } = requireFreePublicIp(cloud, draft, publicIPAddress);
       if (properties.publicIPAddressVersion !== privateIPAddressVersion) {
-        throw badRequest(
+        throw assumed.badRequest(
           "PublicIPAddressVersionDoesNotMatchPrivateIPAddressVersion",
           `${draft.id} is ${privateIPAddressVersion}, but ${publicIPAddress.id} is not.`,
         );

@@ -1,15 +1,21 @@
 import { z } from "zod";
 import { choice, reference } from "../core/bodies.js";
 import type { Cloud } from "../core/cloud.js";
-import { badRequest } from "../core/errors.js";
+import { assumed } from "../core/errors.js";
 import { weakEtag } from "../core/etags.js";
 import { sameName } from "../core/ids.js";
 import type { Resource } from "../core/resource.js";
 import type { Overlay, ResourceType } from "../core/resource-type.js";
 import { links } from "../core/view.js";
-import { recorded } from "../durations.js";
+import { durations } from "../durations.js";
 import { kinds } from "../kinds.js";
-import { balancingRules, checkFrontendPorts, inboundNatRules, outboundRules } from "./balancer-rules.js";
+import {
+  balancingRules,
+  checkFrontendPorts,
+  inboundNatPools,
+  inboundNatRules,
+  outboundRules,
+} from "./balancer-rules.js";
 import { leasePrivateAddress, privateAddressSchema } from "./private-addresses.js";
 import { requireFreePublicIp, skuOf } from "./public-ip-addresses.js";
 import { refuseIfUsed } from "./references.js";
@@ -26,18 +32,27 @@ const frontends: ResourceType<z.infer<typeof frontendSchema>> = {
   build(cloud, draft, existing) {
     const { publicIPAddress, subnet } = draft.properties;
     if (publicIPAddress && subnet) {
-      throw badRequest("FrontendIPConfigHasBothSubnetAndPublicIP", `${draft.id} may have only one of them.`);
+      throw assumed.badRequest(
+        "FrontendIPConfigHasBothSubnetAndPublicIP",
+        `${draft.id} may have only one of them.`,
+      );
     }
     if (subnet) {
       const { address, uses } = leasePrivateAddress(cloud, draft, subnet, existing);
       return { ...draft, properties: { ...draft.properties, privateIPAddress: address }, uses };
     }
     if (!publicIPAddress) {
-      throw badRequest("FrontendIPConfigurationHasNoSubnetOrPublicIP", `${draft.id} needs one of them.`);
+      throw assumed.badRequest(
+        "FrontendIPConfigurationHasNoSubnetOrPublicIP",
+        `${draft.id} needs one of them.`,
+      );
     }
     const publicIp = requireFreePublicIp(cloud, draft, publicIPAddress);
     if (!sameName(skuOf(publicIp), skuOf(cloud.wholeOf(draft)))) {
-      throw badRequest("PublicIPAndLBSkuDoNotMatch", `${publicIp.id} and ${draft.parent} differ in SKU.`);
+      throw assumed.badRequest(
+        "PublicIPAndLBSkuDoNotMatch",
+        `${publicIp.id} and ${draft.parent} differ in SKU.`,
+      );
     }
     return { ...draft, uses: [publicIp.id] };
   },
@@ -47,11 +62,17 @@ const frontends: ResourceType<z.infer<typeof frontendSchema>> = {
 
 const pools: ResourceType = {
   kind: kinds.pool,
-  schema: z.looseObject({}),
+  schema: z.looseObject({ loadBalancerBackendAddresses: z.array(z.unknown()).default([]) }),
+  lifecycle: {
+    create: { status: 201, takes: durations.networkChange },
+    update: { status: 200, takes: durations.none },
+    delete: { status: 202, takes: durations.balancerPartDelete },
+  },
   build: (_cloud, draft) => draft,
   view: backReferences,
   checkUnused: (cloud, pool) =>
-    refuseIfUsed(cloud, pool, "LoadBalancerBackendAddressPoolInUse", kinds.ipConfiguration),
+    refuseIfUsed(cloud, pool, assumed, "LoadBalancerBackendAddressPoolInUse", kinds.ipConfiguration),
+  beforeRemoval: (cloud, pool) => refuseIfUsed(cloud, pool, assumed, "LoadBalancerBackendAddressPoolInUse"),
 };
 
 const probeSchema = z.looseObject({
@@ -69,7 +90,10 @@ const probes: ResourceType<z.infer<typeof probeSchema>> = {
   build(_cloud, probe) {
     const { protocol, requestPath } = probe.properties;
     if (protocol !== "Tcp" && !requestPath) {
-      throw badRequest("ProbeRequestPathIsRequired", `${probe.id} speaks ${protocol}, so it needs a path.`);
+      throw assumed.badRequest(
+        "ProbeRequestPathIsRequired",
+        `${probe.id} speaks ${protocol}, so it needs a path.`,
+      );
     }
     return probe;
   },
@@ -81,12 +105,12 @@ export const loadBalancers: ResourceType = {
   kind: kinds.balancer,
   schema: z.looseObject({}),
   tracked: true,
-  parts: [frontends, pools, probes, balancingRules, inboundNatRules, outboundRules],
+  parts: [frontends, pools, probes, balancingRules, inboundNatRules, inboundNatPools, outboundRules],
   nextEtag: weakEtag,
   lifecycle: {
-    create: { status: 201, seconds: recorded.immediateWrite },
-    update: { status: 200, seconds: recorded.immediateWrite },
-    delete: { status: 202, seconds: recorded.balancerDelete, retryAfter: 10 },
+    create: { status: 201, takes: durations.none },
+    update: { status: 200, takes: durations.none },
+    delete: { status: 202, takes: durations.balancerDelete, retryAfter: 10 },
   },
 
   slowUpdate(cloud, balancer) {
@@ -94,7 +118,7 @@ export const loadBalancers: ResourceType = {
       .partsOf(balancer)
       .flatMap(({ id }) => cloud.resources.users(id, kinds.ipConfiguration));
     const servesVms = members.some(({ parent: nic }) => cloud.resources.isUsed(nic));
-    return servesVms ? { status: 200, seconds: recorded.busyBalancerUpdate, retryAfter: 10 } : undefined;
+    return servesVms ? { status: 200, takes: durations.busyBalancerUpdate, retryAfter: 10 } : undefined;
   },
 
   build: (_cloud, draft) => ({
@@ -110,6 +134,7 @@ function backReferences({ resources }: Cloud, { id }: Resource): Overlay {
     properties: {
       loadBalancingRules: links(resources.users(id, kinds.balancingRule)),
       inboundNatRules: links(resources.users(id, kinds.natRule)),
+      inboundNatPools: links(resources.users(id, kinds.natPool)),
       outboundRules: links(resources.users(id, kinds.outboundRule)),
       backendIPConfigurations: links(resources.users(id, kinds.ipConfiguration)),
     },

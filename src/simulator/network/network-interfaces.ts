@@ -2,21 +2,24 @@ import { z } from "zod";
 import type { VmProperties } from "../compute/vm-schema.js";
 import { reference } from "../core/bodies.js";
 import type { Cloud } from "../core/cloud.js";
-import { badRequest, notAllowed } from "../core/errors.js";
+import { assumed, documented, recorded } from "../core/errors.js";
 import { weakEtag } from "../core/etags.js";
 import { keyOf, sameName } from "../core/ids.js";
 import type { Resource } from "../core/resource.js";
 import type { ResourceType } from "../core/resource-type.js";
-import { assumed, nicReservationSeconds, recorded } from "../durations.js";
+import { durations } from "../durations.js";
 import { kinds } from "../kinds.js";
 import { ipConfigurations } from "./ip-configurations.js";
 import { idsOf, refuseIfUsed, requireReferent } from "./references.js";
 
+const strings = z.array(z.string()).default([]);
 const schema = z.looseObject({
   networkSecurityGroup: reference.optional(),
   enableAcceleratedNetworking: z.boolean().default(false),
   enableIPForwarding: z.boolean().default(false),
-  dnsSettings: z.looseObject({ dnsServers: z.array(z.string()).default([]) }).prefault({}),
+  dnsSettings: z.looseObject({ dnsServers: strings, appliedDnsServers: strings }).prefault({}),
+  disableTcpStateTracking: z.boolean().default(false),
+  tapConfigurations: z.array(z.unknown()).default([]),
   nicType: z.string().default("Standard"),
 });
 
@@ -26,6 +29,9 @@ export type NicProperties = z.infer<typeof schema> & {
 };
 export type Nic = Resource<NicProperties>;
 
+/** Older traffic names an operation for a NIC that is finished already, and newer does not. Where they part is assumed. */
+const unannouncedFrom = "2021";
+
 export const networkInterfaces: ResourceType<NicProperties> = {
   kind: kinds.nic,
   schema,
@@ -33,17 +39,17 @@ export const networkInterfaces: ResourceType<NicProperties> = {
   parts: [ipConfigurations],
   nextEtag: weakEtag,
   lifecycle: {
-    create: { status: 201, seconds: recorded.immediateWrite, unannounced: true },
-    update: { status: 200, seconds: recorded.immediateWrite, unannounced: true },
-    delete: { status: 202, seconds: assumed.nicDelete, retryAfter: 4 },
+    create: { status: 201, takes: durations.none, unannouncedFrom },
+    update: { status: 200, takes: durations.none, unannouncedFrom },
+    delete: { status: 202, takes: durations.nicDelete, retryAfter: 4 },
   },
 
   slowUpdate: (cloud, nic) =>
-    vmOf(cloud, nic) && { status: 200, seconds: recorded.attachedNicUpdate, retryAfter: 10 },
+    vmOf(cloud, nic) && { status: 200, takes: durations.attachedNicUpdate, retryAfter: 10 },
 
   build(cloud, draft, existing) {
     if (vmOf(cloud, draft)?.state === "Deleting") {
-      throw notAllowed(`${draft.id} cannot be updated, because its VM is marked for deletion.`);
+      throw documented.notAllowed(`${draft.id} cannot be updated, because its VM is marked for deletion.`);
     }
     const { networkSecurityGroup } = draft.properties;
     if (networkSecurityGroup) requireReferent(cloud, draft, kinds.securityGroup, networkSecurityGroup);
@@ -56,16 +62,20 @@ export const networkInterfaces: ResourceType<NicProperties> = {
 
   checkParts(cloud, nic) {
     const all = cloud.resources.children(nic.id, kinds.ipConfiguration).map(({ properties }) => properties);
-    if (all.length === 0) throw badRequest("NicMustHaveAtLeastOneIpConfiguration", `${nic.id} has none.`);
+    if (all.length === 0)
+      throw assumed.badRequest("NicMustHaveAtLeastOneIpConfiguration", `${nic.id} has none.`);
     const primaries = all.length === 1 ? all : all.filter(({ primary }) => primary);
     if (primaries.length !== 1) {
-      throw badRequest("NicMustHaveOnePrimaryIpConfiguration", `${nic.id} has ${primaries.length}.`);
+      throw assumed.badRequest("NicMustHaveOnePrimaryIpConfiguration", `${nic.id} has ${primaries.length}.`);
     }
     if (primaries[0]?.privateIPAddressVersion === "IPv6") {
-      throw badRequest("PrimaryIpConfigurationMustBeIPv4", `The primary configuration of ${nic.id} is IPv6.`);
+      throw assumed.badRequest(
+        "PrimaryIpConfigurationMustBeIPv4",
+        `The primary configuration of ${nic.id} is IPv6.`,
+      );
     }
     if (new Set(all.map(({ subnet }) => keyOf(subnet.id))).size > 1) {
-      throw badRequest(
+      throw assumed.badRequest(
         "IpConfigurationsOnSameNicCannotUseDifferentSubnets",
         `${nic.id} names several subnets.`,
       );
@@ -89,7 +99,7 @@ export const networkInterfaces: ResourceType<NicProperties> = {
   },
 
   checkUnused(cloud, nic) {
-    refuseIfUsed(cloud, nic, "NicInUse");
+    refuseIfUsed(cloud, nic, recorded, "NicInUse");
     refuseIfReserved(cloud, nic);
   },
 };
@@ -97,15 +107,15 @@ export const networkInterfaces: ResourceType<NicProperties> = {
 /** The VM that the NIC is held for may take it. Nothing else may, nor delete it. */
 export function refuseIfReserved(cloud: Cloud, nic: Nic, claimant?: string): void {
   if (!isReservedAgainst(cloud, nic, claimant)) return;
-  throw badRequest(
+  throw documented.badRequest(
     "NicReservedForAnotherVm",
-    `${nic.id} is reserved for another virtual machine for ${nicReservationSeconds} seconds.`,
+    `${nic.id} is reserved for another virtual machine for ${durations.nicReservation.median} seconds.`,
   );
 }
 
 export function reserve(cloud: Cloud, nic: Nic, vm: string): void {
   if (vmOf(cloud, nic) || isReservedAgainst(cloud, nic, vm)) return;
-  const reservation = { vm, until: cloud.after(nicReservationSeconds) };
+  const reservation = { vm, until: cloud.endOf(durations.nicReservation, nic.id) };
   cloud.resources.save({ ...nic, properties: { ...nic.properties, reservation } });
 }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { choice, type Reference } from "../core/bodies.js";
 import type { Cloud } from "../core/cloud.js";
-import { badRequest } from "../core/errors.js";
+import { assumed, documented } from "../core/errors.js";
 import type { Resource } from "../core/resource.js";
 import { kinds } from "../kinds.js";
 import { firstFree, formatAddress, isReserved, parseAddress, type Range } from "./ranges.js";
@@ -32,7 +32,7 @@ export function leasePrivateAddress(
   const { privateIPAddressVersion: version, privateIPAllocationMethod: method } = draft.properties;
   const ranges = rangesOf(subnet).filter((range) => range.version === version);
   if (ranges.length === 0) {
-    throw badRequest("SubnetDoesNotSupportIPVersion", `${subnet.id} has no ${version} prefix.`);
+    throw assumed.badRequest("SubnetDoesNotSupportIPVersion", `${subnet.id} has no ${version} prefix.`);
   }
 
   const claim = (address: bigint): string => `${subnet.guid} ${address.toString()}`;
@@ -46,7 +46,7 @@ export function leasePrivateAddress(
   if (method === "Static") {
     const address = requestedAddress(draft, ranges);
     if (isOwn(address) || isFree(address)) return lease(address);
-    throw badRequest(
+    throw documented.badRequest(
       "PrivateIPAddressInUse",
       `${formatAddress(version, address)} is in use in ${subnet.id}.`,
     );
@@ -58,7 +58,7 @@ export function leasePrivateAddress(
     const address = firstFree(range, isFree);
     if (address !== undefined) return lease(address);
   }
-  throw badRequest("SubnetIsFull", `${subnet.id} has no free address for ${draft.id}.`);
+  throw assumed.badRequest("SubnetIsFull", `${subnet.id} has no free address for ${draft.id}.`);
 }
 
 function heldAddress({ properties }: Holder): bigint | undefined {
@@ -69,14 +69,20 @@ function heldAddress({ properties }: Holder): bigint | undefined {
 function requestedAddress(draft: Holder, ranges: Range[]): bigint {
   const address = heldAddress(draft);
   if (address === undefined) {
-    throw badRequest("PrivateIPAddressMissing", `${draft.id} is Static but names no address.`);
+    throw assumed.badRequest("PrivateIPAddressMissing", `${draft.id} is Static but names no address.`);
   }
   const range = ranges.find(({ first, last }) => first <= address && address <= last);
   if (!range) {
-    throw badRequest("PrivateIPAddressNotInSubnet", `The address of ${draft.id} lies outside its subnet.`);
+    throw assumed.badRequest(
+      "PrivateIPAddressNotInSubnet",
+      `The address of ${draft.id} lies outside its subnet.`,
+    );
   }
   if (isReserved(range, address)) {
-    throw badRequest("PrivateIPAddressInReservedRange", `The address of ${draft.id} is reserved by Azure.`);
+    throw assumed.badRequest(
+      "PrivateIPAddressInReservedRange",
+      `The address of ${draft.id} is reserved by Azure.`,
+    );
   }
   return address;
 }

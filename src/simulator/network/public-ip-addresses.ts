@@ -1,14 +1,15 @@
 import { z } from "zod";
 import { choice, type Reference } from "../core/bodies.js";
 import type { Cloud } from "../core/cloud.js";
-import { badRequest } from "../core/errors.js";
+import { assumed, recorded, simulators } from "../core/errors.js";
 import { weakEtag } from "../core/etags.js";
 import { sameName } from "../core/ids.js";
 import type { Resource } from "../core/resource.js";
 import type { ResourceType } from "../core/resource-type.js";
 import { links } from "../core/view.js";
-import { recorded } from "../durations.js";
+import { durations } from "../durations.js";
 import { kinds } from "../kinds.js";
+import { checkPublicIpQuota } from "../quota.js";
 import { firstFree, formatAddress, parseAddress, parseCidr, type IpVersion } from "./ranges.js";
 import { refuseIfTaken, refuseIfUsed, requireReferent } from "./references.js";
 
@@ -36,14 +37,15 @@ export const publicIPAddresses: ResourceType<PublicIpProperties> = {
   tracked: true,
   nextEtag: weakEtag,
   lifecycle: {
-    create: { status: 201, seconds: recorded.publicIpCreate, retryAfter: 1 },
-    update: { status: 200, seconds: recorded.immediateWrite },
-    delete: { status: 202, seconds: recorded.publicIpDelete, retryAfter: 10 },
+    create: { status: 201, takes: durations.publicIpCreate, retryAfter: 1, pollRetryAfter: 2 },
+    update: { status: 200, takes: durations.none },
+    delete: { status: 202, takes: durations.publicIpDelete, retryAfter: 10 },
   },
 
   build(cloud, draft, existing) {
     checkSku(draft);
     if (existing) checkUnchanged(draft, existing);
+    else checkPublicIpQuota(cloud, draft);
     const version = draft.properties.publicIPAddressVersion;
     const ipAddress = existing?.properties.ipAddress ?? allocate(cloud, version);
     const fqdn = claimDnsName(cloud, draft);
@@ -58,13 +60,14 @@ export const publicIPAddresses: ResourceType<PublicIpProperties> = {
   },
 
   view(cloud, { id, guid, provisioned, properties }) {
-    const ipConfiguration = links(cloud.resources.users(id))?.[0];
+    const natGateway = links(cloud.resources.users(id, kinds.natGateway))?.[0];
+    const ipConfiguration = natGateway ? undefined : links(cloud.resources.users(id))?.[0];
     const hasAddress = properties.publicIPAllocationMethod === "Static" ? provisioned : ipConfiguration;
     const ipAddress = hasAddress ? properties.ipAddress : undefined;
-    return { properties: { resourceGuid: guid, ipConfiguration, ipAddress } };
+    return { properties: { resourceGuid: guid, ipConfiguration, natGateway, ipAddress } };
   },
 
-  checkUnused: (cloud, publicIp) => refuseIfUsed(cloud, publicIp, "PublicIPAddressCannotBeDeleted"),
+  checkUnused: (cloud, publicIp) => refuseIfUsed(cloud, publicIp, recorded, "PublicIPAddressCannotBeDeleted"),
 };
 
 /** An address serves one IP configuration or one frontend. */
@@ -74,6 +77,16 @@ export function requireFreePublicIp(cloud: Cloud, user: Resource, reference: Ref
   return publicIp;
 }
 
+/** As a NAT gateway and a bastion need. */
+export function requireStandardPublicIp(cloud: Cloud, user: Resource, reference: Reference): PublicIp {
+  const publicIp = requireFreePublicIp(cloud, user, reference);
+  if (!sameName(skuOf(publicIp), "Basic")) return publicIp;
+  throw assumed.badRequest(
+    "PublicIPAddressMustBeStandardSku",
+    `${user.id} cannot use ${publicIp.id}, which is Basic.`,
+  );
+}
+
 /** Public addresses and balancers are Basic unless they say otherwise. */
 export function skuOf({ envelope }: Resource): string {
   return envelope.sku?.name ?? "Basic";
@@ -81,7 +94,7 @@ export function skuOf({ envelope }: Resource): string {
 
 function checkSku(draft: PublicIp): void {
   if (!sameName(skuOf(draft), "Basic") && draft.properties.publicIPAllocationMethod !== "Static") {
-    throw badRequest(
+    throw assumed.badRequest(
       "StandardAndStandardV2SkuPublicIPAddressesMustBeStatic",
       `${draft.id} is of the ${skuOf(draft)} SKU, so its allocation must be Static.`,
     );
@@ -90,11 +103,17 @@ function checkSku(draft: PublicIp): void {
 
 function checkUnchanged(draft: PublicIp, existing: PublicIp): void {
   if (draft.properties.publicIPAddressVersion !== existing.properties.publicIPAddressVersion) {
-    throw badRequest("PublicIPAddressVersionCannotBeChanged", `The IP version of ${draft.id} is fixed.`);
+    throw assumed.badRequest(
+      "PublicIPAddressVersionCannotBeChanged",
+      `The IP version of ${draft.id} is fixed.`,
+    );
   }
   const zonesOf = ({ envelope: { zones = [] } }: PublicIp): string => zones.toSorted().join();
   if (zonesOf(draft) !== zonesOf(existing)) {
-    throw badRequest("ResourceAvailabilityZonesCannotBeModified", `The zones of ${draft.id} are fixed.`);
+    throw assumed.badRequest(
+      "ResourceAvailabilityZonesCannotBeModified",
+      `The zones of ${draft.id} are fixed.`,
+    );
   }
 }
 
@@ -102,7 +121,10 @@ function claimDnsName(cloud: Cloud, draft: PublicIp): string | undefined {
   const label = draft.properties.dnsSettings?.domainNameLabel;
   if (label === undefined) return undefined;
   if (!domainNameLabels.test(label)) {
-    throw badRequest("InvalidDomainNameLabel", `The label '${label}' must match ${domainNameLabels.source}.`);
+    throw assumed.badRequest(
+      "InvalidDomainNameLabel",
+      `The label '${label}' must match ${domainNameLabels.source}.`,
+    );
   }
   const fqdn = `${label}.${draft.location}.cloudapp.azure.com`;
   refuseIfTaken(cloud, fqdn, draft, "DnsRecordInUse");
@@ -114,7 +136,7 @@ function allocate(cloud: Cloud, version: IpVersion): string {
     const free = firstFree(pool, (address) => !cloud.resources.isUsed(addressClaim(address)));
     if (free !== undefined) return formatAddress(version, free);
   }
-  throw badRequest("PublicIPCountLimitReached", `Every public ${version} address is taken.`);
+  throw simulators.badRequest("PublicIPCountLimitReached", `Every public ${version} address is taken.`);
 }
 
 function addressClaim(address: bigint): string {

@@ -1,5 +1,5 @@
 import ipaddr from "ipaddr.js";
-import { badRequest } from "../core/errors.js";
+import { assumed } from "../core/errors.js";
 
 export type IpVersion = "IPv4" | "IPv6";
 
@@ -15,7 +15,10 @@ const bytesIn = { IPv4: 4, IPv6: 16 };
 
 export function parseCidr(cidr: string): Range {
   if (!ipaddr.IPv4.isValidCIDRFourPartDecimal(cidr) && !ipaddr.IPv6.isValidCIDR(cidr)) {
-    throw badRequest("InvalidAddressPrefixFormat", `The address prefix '${cidr}' is not in CIDR form.`);
+    throw assumed.badRequest(
+      "InvalidAddressPrefixFormat",
+      `The address prefix '${cidr}' is not in CIDR form.`,
+    );
   }
   const [address, prefixLength] = ipaddr.parseCIDR(cidr);
   const version = address.kind() === "ipv4" ? "IPv4" : "IPv6";
@@ -23,14 +26,17 @@ export function parseCidr(cidr: string): Range {
   const first = toNumber(address);
   if (first % size !== 0n) {
     const start = formatAddress(version, first - (first % size));
-    throw badRequest("InvalidCIDRNotation", `The prefix '${cidr}' should be ${start}/${prefixLength}.`);
+    throw assumed.badRequest(
+      "InvalidCIDRNotation",
+      `The prefix '${cidr}' should be ${start}/${prefixLength}.`,
+    );
   }
   return { version, prefixLength, first, last: first + size - 1n };
 }
 
 export function parseAddress(version: IpVersion, text: string): bigint {
   const isValid = version === "IPv4" ? ipaddr.IPv4.isValidFourPartDecimal(text) : ipaddr.IPv6.isValid(text);
-  if (!isValid) throw badRequest("InvalidIPAddressFormat", `'${text}' is not an ${version} address.`);
+  if (!isValid) throw assumed.badRequest("InvalidIPAddressFormat", `'${text}' is not an ${version} address.`);
   return toNumber(ipaddr.parse(text));
 }
 
@@ -61,4 +67,9 @@ export function isReserved(range: Range, address: bigint): boolean {
 
 function toNumber(address: ipaddr.IPv4 | ipaddr.IPv6): bigint {
   return BigInt(`0x${Buffer.from(address.toByteArray()).toString("hex")}`);
+}
+
+/** Such as `Storage` or `AzureCloud.eastus`, which may stand where a prefix does. Any such word is taken for one. */
+export function isServiceTag(text: string): boolean {
+  return /^[a-z][a-z0-9.]*$/i.test(text);
 }

@@ -1,23 +1,23 @@
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
 import { choice } from "../core/bodies.js";
-import { badRequest } from "../core/errors.js";
+import { assumed, documented } from "../core/errors.js";
 import { weakEtag } from "../core/etags.js";
 import type { Resource } from "../core/resource.js";
 import type { Lifecycle, ResourceType } from "../core/resource-type.js";
 import { links } from "../core/view.js";
-import { assumed, recorded } from "../durations.js";
+import { durations } from "../durations.js";
 import { kinds } from "../kinds.js";
+import { isServiceTag } from "./ranges.js";
 import { refuseIfUsed } from "./references.js";
 
 const priorities = { lowest: 100, highest: 4096 };
 const highestPort = 65535;
-const serviceTag = /^[a-z][a-z0-9.]*$/i;
 
 const lifecycle: Lifecycle = {
-  create: { status: 201, seconds: recorded.securityGroupCreate, retryAfter: 3 },
-  update: { status: 200, seconds: assumed.securityGroupChange },
-  delete: { status: 202, seconds: assumed.securityGroupChange, retryAfter: 10 },
+  create: { status: 201, takes: durations.securityGroupCreate, retryAfter: 1 },
+  update: { status: 200, takes: durations.securityGroupChange, retryAfter: 1 },
+  delete: { status: 202, takes: durations.securityGroupChange, retryAfter: 10 },
 };
 
 const strings = z.array(z.string()).default([]);
@@ -43,12 +43,12 @@ type Side = "source" | "destination";
 const securityRules: ResourceType<SecurityRuleProperties> = {
   kind: kinds.securityRule,
   schema: ruleSchema,
-  lifecycle: { ...lifecycle, create: { ...lifecycle.create, retryAfter: 1 } },
+  lifecycle,
 
   build(_cloud, rule) {
     const { priority } = rule.properties;
     if (priority < priorities.lowest || priority > priorities.highest) {
-      throw badRequest(
+      throw assumed.badRequest(
         "SecurityRuleInvalidPriority",
         `Rule '${rule.name}' needs a priority from ${priorities.lowest} to ${priorities.highest}.`,
       );
@@ -76,7 +76,10 @@ export const securityGroups: ResourceType = {
       const slot = `${properties.direction} priority ${properties.priority}`;
       const holder = holders.get(slot);
       if (holder)
-        throw badRequest("SecurityRuleConflict", `Rules '${holder}' and '${name}' both have ${slot}.`);
+        throw assumed.badRequest(
+          "SecurityRuleConflict",
+          `Rules '${holder}' and '${name}' both have ${slot}.`,
+        );
       holders.set(slot, name);
     }
   },
@@ -89,18 +92,22 @@ export const securityGroups: ResourceType = {
       networkInterfaces: links(cloud.resources.users(group.id, kinds.nic)),
     },
   }),
-  checkUnused: (cloud, group) => refuseIfUsed(cloud, group, "InUseNetworkSecurityGroupCannotBeDeleted"),
+  checkUnused: (cloud, group) =>
+    refuseIfUsed(cloud, group, documented, "InUseNetworkSecurityGroupCannotBeDeleted"),
 };
 
 function checkPorts({ name, properties }: Resource<SecurityRuleProperties>, side: Side): void {
   const single = properties[`${side}PortRange`];
   const ranges = single ? [single] : properties[`${side}PortRanges`];
   if (ranges.length === 0) {
-    throw badRequest("SecurityRuleParametersMissing", `Rule '${name}' has no ${side} port range.`);
+    throw assumed.badRequest("SecurityRuleParametersMissing", `Rule '${name}' has no ${side} port range.`);
   }
   const invalid = ranges.find((range) => !isPortRange(range));
   if (invalid !== undefined) {
-    throw badRequest("SecurityRuleInvalidPortRange", `Rule '${name}' has the port range '${invalid}'.`);
+    throw assumed.badRequest(
+      "SecurityRuleInvalidPortRange",
+      `Rule '${name}' has the port range '${invalid}'.`,
+    );
   }
 }
 
@@ -114,16 +121,19 @@ function checkAddresses({ name, properties }: Resource<SecurityRuleProperties>, 
   const single = properties[`${side}AddressPrefix`];
   const prefixes = single ? [single] : properties[`${side}AddressPrefixes`];
   if (prefixes.length === 0 && !properties[`${side}ApplicationSecurityGroups`]?.length) {
-    throw badRequest("SecurityRuleParametersMissing", `Rule '${name}' has no ${side} address.`);
+    throw assumed.badRequest("SecurityRuleParametersMissing", `Rule '${name}' has no ${side} address.`);
   }
   const invalid = prefixes.find((prefix) => !isAddressPrefix(prefix));
   if (invalid !== undefined) {
-    throw badRequest("SecurityRuleInvalidAddressPrefix", `Rule '${name}' has the address '${invalid}'.`);
+    throw assumed.badRequest(
+      "SecurityRuleInvalidAddressPrefix",
+      `Rule '${name}' has the address '${invalid}'.`,
+    );
   }
 }
 
 function isAddressPrefix(prefix: string): boolean {
-  return prefix === "*" || serviceTag.test(prefix) || ipaddr.isValid(prefix) || ipaddr.isValidCIDR(prefix);
+  return prefix === "*" || isServiceTag(prefix) || ipaddr.isValid(prefix) || ipaddr.isValidCIDR(prefix);
 }
 
 function defaultRules(group: Resource): object[] {

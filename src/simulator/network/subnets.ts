@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { reference } from "../core/bodies.js";
-import { badRequest } from "../core/errors.js";
+import { assumed, documented, recorded } from "../core/errors.js";
+import { shouting } from "../core/ids.js";
 import type { Resource } from "../core/resource.js";
 import type { ResourceType } from "../core/resource-type.js";
 import { links } from "../core/view.js";
-import { assumed } from "../durations.js";
+import { durations } from "../durations.js";
 import { kinds } from "../kinds.js";
 import { contains, parseCidr, type Range } from "./ranges.js";
 import { idsOf, refuseIfUsed, requireReferent } from "./references.js";
@@ -17,6 +18,8 @@ const schema = z.looseObject({
   addressPrefix: z.string().optional(),
   addressPrefixes: z.array(z.string()).optional(),
   networkSecurityGroup: reference.optional(),
+  routeTable: reference.optional(),
+  natGateway: reference.optional(),
   delegations: z.array(z.unknown()).default([]),
   privateEndpointNetworkPolicies: z.string().default("Disabled"),
   privateLinkServiceNetworkPolicies: z.string().default("Enabled"),
@@ -27,9 +30,9 @@ export const subnets: ResourceType<SubnetProperties> = {
   kind: kinds.subnet,
   schema,
   lifecycle: {
-    create: { status: 201, seconds: assumed.subnetWrite, retryAfter: 3 },
-    update: { status: 200, seconds: assumed.subnetWrite, retryAfter: 3 },
-    delete: { status: 202, seconds: assumed.subnetDelete, retryAfter: 10 },
+    create: { status: 201, takes: durations.networkChange, retryAfter: 3 },
+    update: { status: 200, takes: durations.networkChange, retryAfter: 3 },
+    delete: { status: 202, takes: durations.subnetDelete, retryAfter: 10 },
   },
 
   build(cloud, draft, existing) {
@@ -38,19 +41,25 @@ export const subnets: ResourceType<SubnetProperties> = {
     if (existing && cloud.resources.isUsed(draft.id)) {
       const keepsAll = rangesOf(existing).every((old) => ranges.some((range) => contains(range, old)));
       if (!keepsAll) {
-        throw badRequest(
+        throw assumed.badRequest(
           "InUseSubnetCannotBeUpdated",
           `Subnet '${draft.name}' is in use and must keep its range.`,
         );
       }
     }
-    const { networkSecurityGroup } = draft.properties;
+    const { networkSecurityGroup, routeTable, natGateway } = draft.properties;
     if (networkSecurityGroup) requireReferent(cloud, draft, kinds.securityGroup, networkSecurityGroup);
-    return { ...draft, uses: idsOf(networkSecurityGroup) };
+    if (routeTable) requireReferent(cloud, draft, kinds.routeTable, routeTable);
+    if (natGateway) requireReferent(cloud, draft, kinds.natGateway, natGateway);
+    return { ...draft, uses: idsOf(networkSecurityGroup, routeTable, natGateway) };
   },
 
-  view: (cloud, subnet) => ({ properties: { ipConfigurations: links(cloud.resources.users(subnet.id)) } }),
-  checkUnused: (cloud, subnet) => refuseIfUsed(cloud, subnet, "InUseSubnetCannotBeDeleted"),
+  view(cloud, subnet) {
+    // Recorded: a subnet may name what uses it in capitals.
+    const users = links(cloud.resources.users(subnet.id));
+    return { properties: { ipConfigurations: users?.map(({ id }) => ({ id: shouting(id, "names") })) } };
+  },
+  checkUnused: (cloud, subnet) => refuseIfUsed(cloud, subnet, recorded, "InUseSubnetCannotBeDeleted"),
 };
 
 export function rangesOf(subnet: Resource<SubnetProperties>): Range[] {
@@ -61,11 +70,11 @@ export function rangesOf(subnet: Resource<SubnetProperties>): Range[] {
 
 function checkSizes(name: string, ranges: Range[]): void {
   if (ranges.length === 0)
-    throw badRequest("NoAddressPrefixOrPoolProvided", `Subnet '${name}' has no prefix.`);
+    throw assumed.badRequest("NoAddressPrefixOrPoolProvided", `Subnet '${name}' has no prefix.`);
   for (const { version, prefixLength } of ranges) {
     const fits = version === "IPv4" ? prefixLength <= longestIpv4Prefix : prefixLength === ipv6Prefix;
     if (!fits) {
-      throw badRequest(
+      throw documented.badRequest(
         "NetcfgInvalidSubnet",
         `Subnet '${name}' must be /${longestIpv4Prefix} or larger for IPv4, and /${ipv6Prefix} for IPv6.`,
       );

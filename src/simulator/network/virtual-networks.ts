@@ -1,29 +1,30 @@
 import { z } from "zod";
-import { badRequest } from "../core/errors.js";
+import { assumed } from "../core/errors.js";
 import { weakEtag } from "../core/etags.js";
 import type { ResourceType } from "../core/resource-type.js";
-import { assumed, recorded } from "../durations.js";
+import { durations } from "../durations.js";
 import { kinds } from "../kinds.js";
+import { peerings } from "./peerings.js";
 import { contains, overlap, parseCidr, type Range } from "./ranges.js";
 import { rangesOf, subnets } from "./subnets.js";
 
 const schema = z.looseObject({
   addressSpace: z.looseObject({ addressPrefixes: z.array(z.string()).min(1) }),
   enableDdosProtection: z.boolean().default(false),
-  virtualNetworkPeerings: z.array(z.unknown()).default([]),
 });
+export type NetworkProperties = z.infer<typeof schema>;
 
-export const virtualNetworks: ResourceType<z.infer<typeof schema>> = {
+export const virtualNetworks: ResourceType<NetworkProperties> = {
   kind: kinds.network,
   schema,
   tracked: true,
   names: /^[a-z0-9][\w.-]{0,62}\w$/i,
-  parts: [subnets],
+  parts: [subnets, peerings],
   nextEtag: weakEtag,
   lifecycle: {
-    create: { status: 201, seconds: recorded.networkCreate, retryAfter: 3 },
-    update: { status: 200, seconds: assumed.networkUpdate, retryAfter: 3 },
-    delete: { status: 202, seconds: recorded.networkDelete, retryAfter: 10 },
+    create: { status: 201, takes: durations.networkCreate, retryAfter: 3 },
+    update: { status: 200, takes: durations.networkChange, retryAfter: 3 },
+    delete: { status: 202, takes: durations.networkDelete, retryAfter: 10 },
   },
   build: (_cloud, draft) => draft,
 
@@ -33,13 +34,13 @@ export const virtualNetworks: ResourceType<z.infer<typeof schema>> = {
     for (const subnet of cloud.resources.children(network.id, kinds.subnet)) {
       for (const range of rangesOf(subnet)) {
         if (!space.some((block) => contains(block, range))) {
-          throw badRequest(
+          throw assumed.badRequest(
             "NetcfgSubnetRangeOutsideVnet",
             `Subnet '${subnet.name}' lies outside the address space of '${network.name}'.`,
           );
         }
         if (taken.some((other) => overlap(other, range))) {
-          throw badRequest(
+          throw assumed.badRequest(
             "NetcfgSubnetRangesOverlap",
             `Subnet '${subnet.name}' overlaps another subnet of '${network.name}'.`,
           );

@@ -1,12 +1,11 @@
-import { skusIn } from "../compute/skus.js";
 import type { Cloud } from "../core/cloud.js";
-import { badRequest } from "../core/errors.js";
+import { assumed } from "../core/errors.js";
 import { reply, type Call, type SimulatorResponse } from "../core/http.js";
-import { isWithin, sameName, subscriptionOf } from "../core/ids.js";
+import { isWithin, sameName, shouting, subscriptionOf } from "../core/ids.js";
 import type { Resource } from "../core/resource.js";
 import { render } from "../core/view.js";
 import { kinds } from "../kinds.js";
-import { findRegion, regions } from "../regions.js";
+import { usagesOf } from "../quota.js";
 import { roleAssignmentsPath, scopeOf } from "../role-assignments.js";
 import { renderAsAsked } from "./reads.js";
 import { requireGroup, requireScope, requireType, resolveCollection } from "./targets.js";
@@ -15,7 +14,13 @@ import { requireGroup, requireScope, requireType, resolveCollection } from "./ta
 const pageSize = 100;
 
 export function listCollection(cloud: Cloud, call: Call): SimulatorResponse {
-  return page(call, membersOf(cloud, call.path), (resource) => renderAsAsked(cloud, call, resource));
+  // Recorded: Compute gives the group in capitals when it lists a whole subscription.
+  const isShouted = /^\/subscriptions\/[^/]+\/providers\/Microsoft\.Compute\//i.test(call.path);
+  return page(call, membersOf(cloud, call.path), (resource) => {
+    const stale = cloud.aftermath.staleView(resource.id);
+    const body = stale ? stale.body : renderAsAsked(cloud, call, resource);
+    return body && isShouted ? { ...body, id: shouting(resource.id, "group") } : body;
+  });
 }
 
 function membersOf(cloud: Cloud, path: string): Resource[] {
@@ -59,23 +64,33 @@ export function listRoleAssignments(cloud: Cloud, call: Call): SimulatorResponse
   return page(call, assignments, (assignment) => render(cloud, assignment));
 }
 
-export function listSkus(_cloud: Cloud, call: Call): SimulatorResponse {
+export function listSkus(cloud: Cloud, call: Call): SimulatorResponse {
   const filter = call.url.searchParams.get("$filter");
-  if (filter === null) return reply(200, { value: regions.flatMap(skusIn) });
+  if (filter === null) return reply(200, { value: cloud.offerings.entries });
   const location = /^location eq '([^']*)'$/i.exec(filter.trim())?.[1];
-  if (location === undefined) throw badRequest("InvalidFilter", "The only filter is location eq '<region>'.");
-  const region = findRegion(location);
-  return reply(200, { value: region ? skusIn(region) : [] });
+  if (location === undefined)
+    throw assumed.badRequest("InvalidFilter", "The only filter is location eq '<region>'.");
+  return reply(200, { value: cloud.offerings.entriesIn(location) });
+}
+
+export function listUsages(cloud: Cloud, { path }: Call): SimulatorResponse {
+  const { name: location } = cloud.offerings.requireRegion(path.split("/").at(-2) ?? "");
+  const provider = /\/Microsoft\.Network\//i.test(path) ? "network" : "compute";
+  return reply(200, { value: usagesOf(cloud, provider, { subscription: subscriptionOf(path), location }) });
 }
 
 /** The link names the last resource given, not an offset, so a delete between two pages hides nothing. */
-function page(call: Call, inOrderMade: Resource[], show: (resource: Resource) => object): SimulatorResponse {
+function page(
+  call: Call,
+  inOrderMade: Resource[],
+  show: (resource: Resource) => object | undefined,
+): SimulatorResponse {
   const after = Number(call.url.searchParams.get("$skiptoken") ?? 0);
   if (!Number.isInteger(after))
-    throw badRequest("InvalidSkipToken", "The $skiptoken is not from a nextLink.");
+    throw assumed.badRequest("InvalidSkipToken", "The $skiptoken is not from a nextLink.");
   const remaining = inOrderMade.filter(({ serial }) => serial > after);
   const shown = remaining.slice(0, pageSize);
-  const value = shown.map(show);
+  const value = shown.flatMap((resource) => show(resource) ?? []);
   if (shown.length === remaining.length) return reply(200, { value });
 
   const next = new URL(call.url);

@@ -1,5 +1,5 @@
 import type { Cloud } from "../core/cloud.js";
-import { notFound } from "../core/errors.js";
+import { assumed } from "../core/errors.js";
 import { reply, retryAfterHeader, type Call, type SimulatorResponse } from "../core/http.js";
 import { keyOf, lastSegment } from "../core/ids.js";
 import type { Operation } from "../core/operations.js";
@@ -23,18 +23,19 @@ export function pollResult(cloud: Cloud, call: Call): SimulatorResponse {
     return reply(202, undefined, { location: call.url.href, ...askToWait(cloud, operation) });
   }
   if (operation.error) return reply(409, { error: operation.error });
-  const written = operation.action === "write" ? cloud.resources.get(operation.target) : undefined;
+  if (operation.action === "delete") return reply(providerOf(operation.type).deletedStatus);
+  const written = operation.verb === undefined ? cloud.resources.get(operation.target) : undefined;
   return reply(200, written && render(cloud, written));
 }
 
 function askToWait(cloud: Cloud, operation: Operation): Record<string, string> {
   cloud.operations.save({ ...operation, polls: operation.polls + 1 });
-  return retryAfterHeader(providerOf(operation.type).pollRetryAfter(operation));
+  return retryAfterHeader(operation.pollRetryAfter ?? providerOf(operation.type).pollRetryAfter?.(operation));
 }
 
 function requireOperation(cloud: Cloud, call: Call): Operation {
   const id = lastSegment(call.path);
   const operation = cloud.operations.get(keyOf(id));
-  if (!operation) throw notFound("NotFound", `Operation ${id} was not found.`);
+  if (!operation) throw assumed.notFound("NotFound", `Operation ${id} was not found.`);
   return operation;
 }

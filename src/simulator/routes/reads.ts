@@ -1,13 +1,18 @@
 import { instanceView } from "../compute/instance-view.js";
+import type { Vm } from "../compute/vm-schema.js";
 import type { Cloud } from "../core/cloud.js";
 import { reply, type Call, type SimulatorResponse } from "../core/http.js";
+import { sameName } from "../core/ids.js";
 import type { Resource } from "../core/resource.js";
 import { render, replyWith, type Body } from "../core/view.js";
 import { kinds } from "../kinds.js";
 import { requireExisting, resolve } from "./targets.js";
 
 export function getResource(cloud: Cloud, call: Call): SimulatorResponse {
-  const resource = requireExisting(cloud, resolve(cloud, call.path));
+  const target = resolve(cloud, call.path);
+  const stale = cloud.aftermath.staleView(target.id);
+  if (stale?.body) return replyWith(200, stale.body);
+  const resource = requireExisting(cloud, stale ? { ...target, existing: undefined } : target);
   return replyWith(200, renderAsAsked(cloud, call, resource));
 }
 
@@ -17,12 +22,14 @@ export function headResource(cloud: Cloud, call: Call): SimulatorResponse {
 
 export function getInstanceView(cloud: Cloud, call: Call): SimulatorResponse {
   const vmPath = call.path.slice(0, call.path.lastIndexOf("/"));
-  return reply(200, instanceView(cloud, requireExisting(cloud, resolve(cloud, vmPath))));
+  return reply(200, instanceView(cloud, requireExisting(cloud, resolve(cloud, vmPath)) as Vm));
 }
 
 export function renderAsAsked(cloud: Cloud, call: Call, resource: Resource): Body {
   const body = render(cloud, resource);
-  const expand = call.url.searchParams.get("$expand")?.toLowerCase();
-  if (resource.type !== kinds.vm.name || expand !== "instanceview") return body;
-  return { ...body, properties: { ...body.properties, instanceView: instanceView(cloud, resource) } };
+  const { searchParams } = call.url;
+  const wantsView =
+    sameName(searchParams.get("$expand") ?? "", "instanceView") || searchParams.get("statusOnly") === "true";
+  const vm = wantsView ? cloud.resources.get(resource.id, kinds.vm) : undefined;
+  return vm ? { ...body, properties: { ...body.properties, instanceView: instanceView(cloud, vm) } } : body;
 }

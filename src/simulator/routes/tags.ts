@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { choice, parse, readBody } from "../core/bodies.js";
 import type { Cloud } from "../core/cloud.js";
-import { ArmError } from "../core/errors.js";
+import { assumed } from "../core/errors.js";
 import { renewEtag } from "../core/etags.js";
 import { reply, type Call, type SimulatorResponse } from "../core/http.js";
 import { keyOf } from "../core/ids.js";
@@ -28,6 +28,22 @@ export function patchTags(cloud: Cloud, call: Call): SimulatorResponse {
   const tags = patched(resource.envelope.tags ?? {}, patch);
   retag(cloud, resource, tags);
   return tagsReply(resource.id, tags);
+}
+
+export function putTags(cloud: Cloud, call: Call): SimulatorResponse {
+  const resource = requireTaggable(cloud, call);
+  const { tags } = parse(
+    patchSchema.pick({ properties: true }),
+    readBody(call),
+    "InvalidRequestContent",
+  ).properties;
+  retag(cloud, resource, tags);
+  return tagsReply(resource.id, tags);
+}
+
+export function deleteTags(cloud: Cloud, call: Call): SimulatorResponse {
+  retag(cloud, requireTaggable(cloud, call), {});
+  return reply(200);
 }
 
 export function retag(cloud: Cloud, resource: Resource, tags: Tags): void {
@@ -59,7 +75,7 @@ function without(tags: Tags, isDropped: (name: string, value: string) => boolean
 function requireTaggable(cloud: Cloud, call: Call): Resource {
   const target = resolve(cloud, call.path.slice(0, -suffix.length));
   if (!target.type.tracked) {
-    throw new ArmError(405, "MethodNotAllowed", `${target.type.kind.name} takes no tags.`);
+    throw assumed.refusal(405, "MethodNotAllowed", `${target.type.kind.name} takes no tags.`);
   }
   return requireExisting(cloud, target);
 }

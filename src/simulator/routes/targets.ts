@@ -1,5 +1,5 @@
 import type { Cloud } from "../core/cloud.js";
-import { badRequest, notFound, type ArmError } from "../core/errors.js";
+import { recorded, simulators, type ArmError } from "../core/errors.js";
 import { groupOf, lastSegment } from "../core/ids.js";
 import type { Address, Resource } from "../core/resource.js";
 import type { Lifecycle, ResourceType } from "../core/resource-type.js";
@@ -47,19 +47,31 @@ export function resolveCollection(
   const isTopLevel = typeName.split("/").length === 2;
   if (isTopLevel) return { id: `${group.id}/providers/${type.kind.name}`, type, parent: group };
 
-  const parentPath = path.slice(0, path.lastIndexOf("/"));
-  const parent = cloud.resources.get(parentPath);
-  if (!parent) throw notFound("ResourceNotFound", `The parent resource ${parentPath} was not found.`);
+  const parent = requireParentAt(cloud, path.slice(0, path.lastIndexOf("/")));
   return { id: `${parent.id}/${lastSegment(type.kind.name)}`, type, parent };
+}
+
+/** Recorded: the DELETE of a child says that its parent is absent, even when the whole group is. */
+export function requireParent(cloud: Cloud, path: string): void {
+  const isChild = typeNameOf(path).split("/").length > 2 && !assignmentPath.test(path);
+  if (isChild && cloud.findType(typeNameOf(path)))
+    requireParentAt(cloud, path.split("/").slice(0, -2).join("/"));
+}
+
+function requireParentAt(cloud: Cloud, id: string): Resource {
+  const parent = cloud.resources.get(id);
+  if (!parent) throw recorded.notFound("ResourceNotFound", `The parent resource ${id} was not found.`);
+  return parent;
 }
 
 export function requireExisting(cloud: Cloud, target: Target): Resource {
   if (target.existing) return target.existing;
   if (target.type.kind === kinds.group) throw groupNotFound(target.name);
   if (target.type.kind === kinds.roleAssignment) {
-    throw notFound("RoleAssignmentNotFound", `The role assignment '${target.name}' is not found.`);
+    throw recorded.notFound("RoleAssignmentNotFound", `The role assignment '${target.name}' is not found.`);
   }
-  throw notFound(cloud.isPart(target.type) ? "NotFound" : "ResourceNotFound", `${target.id} was not found.`);
+  const reachesProvider = cloud.isPart(target.type) || cloud.aftermath.takeRemoval(target.id);
+  throw recorded.notFound(reachesProvider ? "NotFound" : "ResourceNotFound", `${target.id} was not found.`);
 }
 
 export function requireGroup(cloud: Cloud, path: string): Resource {
@@ -71,7 +83,10 @@ export function requireGroup(cloud: Cloud, path: string): Resource {
 export function requireType(cloud: Cloud, name: string): Addressable {
   const type = cloud.findType(name);
   if (type && isAddressable(type)) return type;
-  throw badRequest("InvalidResourceType", `The simulator does not serve the resource type '${name}'.`);
+  throw simulators.badRequest(
+    "InvalidResourceType",
+    `The simulator does not serve the resource type '${name}'.`,
+  );
 }
 
 /** The ID of what a role assignment is deleted with. A scope that is not simulated is taken to exist. */
@@ -92,5 +107,5 @@ function isAddressable(type: ResourceType): type is Addressable {
 }
 
 function groupNotFound(name: string): ArmError {
-  return notFound("ResourceGroupNotFound", `Resource group '${name}' could not be found.`);
+  return recorded.notFound("ResourceGroupNotFound", `Resource group '${name}' could not be found.`);
 }

@@ -1,18 +1,19 @@
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { mergePatch, parse, readBody, type Json } from "../core/bodies.js";
 import type { Cloud } from "../core/cloud.js";
-import { finishDueOperations, remove, setState } from "../core/completion.js";
-import { ArmError } from "../core/errors.js";
+import { finishDueOperations, setState } from "../core/completion.js";
+import { ArmError, assumed, simulators } from "../core/errors.js";
 import { checkPreconditions } from "../core/etags.js";
 import { reply, type Call, type SimulatorResponse } from "../core/http.js";
-import { groupOf } from "../core/ids.js";
+import { groupOf, keyOf, lastSegment } from "../core/ids.js";
 import { groupBeingDeleted, providerOf } from "../core/providers.js";
 import type { Resource } from "../core/resource.js";
 import type { Step } from "../core/resource-type.js";
-import { isLongRunning, pollingHeaders, runningOn, startOperation } from "../core/starting.js";
+import { isLongRunning, pollingHeaders, startOperation, takeTurn, type Turn } from "../core/starting.js";
 import { store } from "../core/storing.js";
 import { tagsSchema } from "../core/tags.js";
-import { render, replyWith } from "../core/view.js";
+import { render, replyWith, stateOf } from "../core/view.js";
 import { kinds } from "../kinds.js";
 import { retag } from "./tags.js";
 import { requireExisting, resolve, type Target } from "./targets.js";
@@ -21,42 +22,45 @@ const tagsPatchSchema = z.object({ tags: tagsSchema.optional() });
 
 export function putResource(cloud: Cloud, call: Call): SimulatorResponse {
   const target = resolve(cloud, call.path);
-  admitWrite(cloud, call, target);
-  return write(cloud, call, target, readBody(call), putStep(cloud, target));
+  const turn = admitWrite(cloud, call, target);
+  const before = target.existing && contentOf(cloud, target.existing);
+  const resource = storeChecked(cloud, target, readBody(call));
+  const isUnchanged = isDeepStrictEqual(before, contentOf(cloud, resource));
+  return finishWrite(cloud, call, target, resource, putStep(cloud, target, isUnchanged), turn);
 }
 
 export function patchResource(cloud: Cloud, call: Call): SimulatorResponse {
   const target = resolve(cloud, call.path);
   const existing = requireExisting(cloud, target);
-  if (!target.type.tracked) throw new ArmError(405, "MethodNotAllowed", `${existing.type} takes no PATCH.`);
-  admitWrite(cloud, call, target);
+  if (!target.type.tracked)
+    throw assumed.refusal(405, "MethodNotAllowed", `${existing.type} takes no PATCH.`);
+  const turn = admitWrite(cloud, call, target);
   const patch = readBody(call);
-  // Unlike any other object in a patch, the tags replace the whole set.
+  // Recorded: unlike any other object in a patch, the tags replace the whole set.
   const { tags = existing.envelope.tags } = parse(tagsPatchSchema, patch, "InvalidRequestContent");
 
   const step = target.type.lifecycle.patch;
-  if (step) return write(cloud, call, target, { ...mergePatch(render(cloud, existing), patch), tags }, step);
-  if (tags) retag(cloud, existing, tags);
-  return replyWithLatest(cloud, existing, 200);
+  if (!step) {
+    if (tags) retag(cloud, existing, tags);
+    return replyWithLatest(cloud, existing, 200);
+  }
+  const resource = storeChecked(cloud, target, { ...mergePatch(render(cloud, existing), patch), tags });
+  return finishWrite(cloud, call, target, resource, step, turn);
 }
 
-export function deleteResource(cloud: Cloud, call: Call): SimulatorResponse {
-  const target = resolve(cloud, call.path);
-  if (!target.existing && target.type.kind !== kinds.group) return reply(204);
+/** A POST, such as `deallocate`. */
+export function actOnResource(cloud: Cloud, call: Call): SimulatorResponse {
+  const target = resolve(cloud, call.path.slice(0, call.path.lastIndexOf("/")));
   const resource = requireExisting(cloud, target);
-  const step = target.type.lifecycle.delete;
-  checkPreconditions(cloud, call, target.type, target);
-  const running = runningOn(cloud, target.type, target);
-  if (running?.action === "delete") return reply(step.status, undefined, pollingHeaders(call, running, step));
-  for (const each of [resource, ...cloud.partsOf(resource)]) cloud.typeOf(each).checkUnused?.(cloud, each);
+  const verb = keyOf(lastSegment(call.path));
+  const step = new Map(Object.entries(target.type.lifecycle.actions ?? {})).get(verb);
+  if (!step)
+    throw simulators.refusal(405, "MethodNotAllowed", `The simulator does not serve POST ${call.path}.`);
 
-  if (!isLongRunning(step)) {
-    const echo = step.echoes ? render(cloud, resource) : undefined;
-    remove(cloud, resource);
-    return reply(step.status, echo);
-  }
-  setState(cloud, resource, "Deleting");
-  const operation = startOperation(cloud, call, resource, step);
+  const turn = admitWrite(cloud, call, target);
+  target.type.checkAction?.(cloud, resource, verb);
+  setState(cloud, resource, "Updating");
+  const operation = startOperation(cloud, call, resource, step, { ...turn, verb });
   return reply(step.status, undefined, pollingHeaders(call, operation, step));
 }
 
@@ -72,37 +76,56 @@ export function noteRefusedPut(cloud: Cloud, call: Call, refusal: ArmError): voi
   }
 }
 
-function admitWrite(cloud: Cloud, call: Call, target: Target): void {
+function admitWrite(cloud: Cloud, call: Call, target: Target): Turn {
   const group = cloud.resources.get(groupOf(target.id), kinds.group);
   if (group?.state === "Deleting") throw groupBeingDeleted(group.id);
   checkPreconditions(cloud, call, target.type, target);
-  const running = runningOn(cloud, target.type, target);
-  if (running?.action === "delete") throw providerOf(running.type).busy(running, running.type);
+  return takeTurn(cloud, call, target.type, target);
 }
 
-function putStep(cloud: Cloud, { type, existing }: Target): Step {
-  const { create, update } = type.lifecycle;
-  if (!existing) return create;
-  const retriesCreate = existing.state === "Failed" && !existing.provisioned;
-  if (retriesCreate) return { ...create, status: update.status };
-  return type.slowUpdate?.(cloud, existing) ?? update;
-}
-
-function write(cloud: Cloud, call: Call, target: Target, body: Json, step: Step): SimulatorResponse {
-  const resource = cloud.resources.transaction(() => {
+function storeChecked(cloud: Cloud, target: Target, body: Json): Resource {
+  return cloud.resources.transaction(() => {
     const stored = store(cloud, target.type, target, body);
     const whole = cloud.wholeOf(stored);
     cloud.typeOf(whole).checkParts?.(cloud, whole);
     return stored;
   });
+}
+
+/** All that a PUT can change in a resource and its parts, but the tags. */
+function contentOf(cloud: Cloud, resource: Resource): unknown {
+  const contents = [resource, ...cloud.partsOf(resource)].map(({ id, envelope, properties }) => {
+    return { id, envelope: { ...envelope, tags: undefined }, properties };
+  });
+  return JSON.parse(JSON.stringify(contents));
+}
+
+function putStep(cloud: Cloud, { type, existing }: Target, isUnchanged: boolean): Step {
+  const { create, update } = type.lifecycle;
+  if (!existing) return create;
+  if (existing.state === "Failed" && !existing.provisioned) return { ...create, status: update.status };
+  const idleStep =
+    isUnchanged && stateOf(cloud, existing) === "Succeeded" ? providerOf(existing.type).unchanged : undefined;
+  return type.slowUpdate?.(cloud, existing) ?? idleStep?.(update) ?? update;
+}
+
+function finishWrite(
+  cloud: Cloud,
+  call: Call,
+  { existing }: Target,
+  resource: Resource,
+  step: Step,
+  turn: Turn,
+): SimulatorResponse {
   if (!isLongRunning(step)) {
     setState(cloud, resource, "Succeeded");
-    return replyWithLatest(cloud, resource, step.status);
+    const headers = step.locates ? { location: call.url.origin + call.url.pathname } : undefined;
+    return replyWithLatest(cloud, resource, step.status, headers);
   }
 
   const provider = providerOf(resource.type);
-  setState(cloud, resource, target.existing ? "Updating" : provider.creating);
-  const operation = startOperation(cloud, call, resource, step);
+  setState(cloud, resource, existing ? "Updating" : provider.creating);
+  const operation = startOperation(cloud, call, resource, step, { ...turn, existing });
   if (provider.finishesBeforeReplying && !operation.error) finishDueOperations(cloud);
   return replyWithLatest(cloud, resource, step.status, pollingHeaders(call, operation, step));
 }

@@ -1,5 +1,6 @@
-import type { Region } from "../regions.js";
-import { sizes, type Size } from "./sizes.js";
+import type { Entry } from "./listing.js";
+import type { Region } from "./regions.js";
+import { sizes, type SizeFacts } from "./sizes.js";
 
 interface Capability {
   name: string;
@@ -7,7 +8,7 @@ interface Capability {
 }
 
 /** The entries of `Microsoft.Compute/skus` for one region. */
-export function skusIn(region: Region): object[] {
+export function skusIn(region: Region): Entry[] {
   const availabilitySets = ["Aligned", "Classic"].map((name) => ({
     resourceType: "availabilitySets",
     name,
@@ -19,7 +20,7 @@ export function skusIn(region: Region): object[] {
   return [...availabilitySets, ...sizes.map((size) => sizeEntry(size, region))];
 }
 
-function sizeEntry(size: Size, { name: location, zones }: Region): object {
+function sizeEntry(size: SizeFacts, { name: location, zones }: Region): Entry {
   const hasUltraDisks = size.features.has("ultraDisks") && zones.length > 0;
   // Azure does spell this key with a capital, although its specification does not.
   const zoneDetails = hasUltraDisks
@@ -33,12 +34,15 @@ function sizeEntry(size: Size, { name: location, zones }: Region): object {
     family: size.family,
     locations: [location],
     locationInfo: [{ location, zones, zoneDetails }],
-    capabilities: capabilitiesOf(size),
+    capabilities: capabilitiesOf(size, zones.length > 0),
     restrictions: [],
   };
 }
 
-function capabilitiesOf({ cpus, memoryGB, dataDisks, nics, features }: Size): Capability[] {
+function capabilitiesOf(
+  { cpus, memoryGB, dataDisks, nics, features }: SizeFacts,
+  isZonal: boolean,
+): Capability[] {
   const generations = [features.has("generation1") && "V1", features.has("generation2") && "V2"];
   return listed({
     vCPUs: cpus,
@@ -52,7 +56,8 @@ function capabilitiesOf({ cpus, memoryGB, dataDisks, nics, features }: Size): Ca
     AcceleratedNetworkingEnabled: features.has("acceleratedNetworking"),
     EphemeralOSDiskSupported: features.has("ephemeralDisk"),
     EncryptionAtHostSupported: features.has("encryptionAtHost"),
-    // Azure lists these three only where they apply.
+    // Azure lists these only where they apply.
+    UltraSSDAvailable: features.has("ultraDisks") && !isZonal ? true : undefined,
     TrustedLaunchDisabled: features.has("trustedLaunch") ? undefined : true,
     ConfidentialComputingType: features.has("confidential") ? "SNP" : undefined,
     GPUs: features.has("gpu") ? 1 : undefined,

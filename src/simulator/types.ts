@@ -1,27 +1,37 @@
 import { availabilitySets } from "./compute/availability-sets.js";
 import { disks } from "./compute/disks.js";
 import { extensions } from "./compute/extensions.js";
+import { placementGroups } from "./compute/placement-groups.js";
 import { virtualMachines } from "./compute/virtual-machines.js";
 import type { ResourceType } from "./core/resource-type.js";
+import { userAssignedIdentities } from "./identities.js";
+import { bastionHosts } from "./network/bastion-hosts.js";
 import { loadBalancers } from "./network/load-balancers.js";
+import { natGateways } from "./network/nat-gateways.js";
 import { networkInterfaces } from "./network/network-interfaces.js";
 import { publicIPAddresses } from "./network/public-ip-addresses.js";
+import { routeTables } from "./network/route-tables.js";
 import { securityGroups } from "./network/security-groups.js";
 import { virtualNetworks } from "./network/virtual-networks.js";
 import { resourceGroups } from "./resource-groups.js";
 import { roleAssignments } from "./role-assignments.js";
 
 /** Every type that is simulated. The parts of a type, such as a network's subnets, come with it. */
-export const catalogue: ResourceType[] = [
+export const types: ResourceType[] = [
   resourceGroups,
   virtualNetworks,
   securityGroups,
+  routeTables,
   publicIPAddresses,
+  natGateways,
+  bastionHosts,
   loadBalancers,
   networkInterfaces,
+  placementGroups,
   availabilitySets,
   disks,
   virtualMachines,
   extensions,
+  userAssignedIdentities,
   roleAssignments,
 ];

@@ -1,5 +1,3 @@
-import { keyOf } from "../core/ids.js";
-
 type Feature =
   | "acceleratedNetworking"
   | "arm"
@@ -13,7 +11,7 @@ type Feature =
   | "trustedLaunch"
   | "ultraDisks";
 
-export interface Size {
+export interface SizeFacts {
   name: string;
   family: string;
   cpus: number;
@@ -36,7 +34,7 @@ const diskless: Feature[] = [
 ];
 const withLocalDisk: Feature[] = [...diskless, "ephemeralDisk"];
 
-function family(name: string, features: Feature[], rows: Row[]): Size[] {
+function family(name: string, features: Feature[], rows: Row[]): SizeFacts[] {
   return rows.map(([size, cpus, memoryGB, dataDisks, nics]) => ({
     name: `Standard_${size}`,
     family: `standard${name}Family`,
@@ -49,7 +47,7 @@ function family(name: string, features: Feature[], rows: Row[]): Size[] {
 }
 
 /** Every size is offered in every region and zone. */
-export const sizes: Size[] = [
+export const sizes: SizeFacts[] = [
   ...family(
     "Av2",
     ["generation1"],
@@ -70,9 +68,19 @@ export const sizes: Size[] = [
     [
       ["D1_v2", 1, 3.5, 4, 2],
       ["D2_v2", 2, 7, 8, 2],
+      ["D3_v2", 4, 14, 16, 4],
+      ["D5_v2", 16, 56, 64, 8],
     ],
   ),
-  ...family("DSv2", [...burstable, "acceleratedNetworking"], [["DS2_v2", 2, 7, 8, 2]]),
+  ...family(
+    "DSv2",
+    [...burstable, "acceleratedNetworking"],
+    [
+      ["DS1_v2", 1, 3.5, 4, 2],
+      ["DS2_v2", 2, 7, 8, 2],
+      ["DS3_v2", 4, 14, 16, 4],
+    ],
+  ),
   ...family("DSv3", withLocalDisk, [
     ["D2s_v3", 2, 8, 4, 2],
     ["D4s_v3", 4, 16, 8, 2],
@@ -115,7 +123,3 @@ export const sizes: Size[] = [
   ...family("NCSv3", [...burstable, "acceleratedNetworking", "gpu"], [["NC6s_v3", 6, 112, 12, 4]]),
   ...family("NCASv3_T4", [...burstable, "acceleratedNetworking", "gpu"], [["NC4as_T4_v3", 4, 28, 8, 2]]),
 ];
-
-export function findSize(name: string): Size | undefined {
-  return sizes.find((size) => keyOf(size.name) === keyOf(name));
-}

@@ -1,0 +1,94 @@
+import { Option, type Command } from "commander";
+import { structured } from "../display.js";
+import { armOption, dataOption, outputOption, parseDuration, wholeNumber } from "../options.js";
+import { control, type ControlOptions } from "../simulator-control.js";
+import { print, tell } from "../terminal.js";
+
+/** Each option that is not about finding the simulator is a field of the request, under the same name. */
+type Options = ControlOptions & Record<string, unknown>;
+
+export function addRehearseCommands(program: Command): void {
+  const rehearse = program.command("rehearse").description("make a simulator fail as Azure can");
+  const command = (usage: string, description: string): Command =>
+    rehearse
+      .command(usage)
+      .description(description)
+      .addOption(armOption())
+      .addOption(dataOption("with no --arm: the data folder of a local server"));
+
+  addFaultCommands((usage, description) =>
+    command(usage, description)
+      .option("--method <method>", "only requests with this method")
+      .option("--url <text>", "only requests whose path or query contains this")
+      .option("--times <count>", "how many requests it meets", wholeNumber, 1),
+  );
+
+  command("evict <vm>", "evict a Spot VM, by its name or ID").action((vm: string, options: Options) =>
+    send(options, "POST", "evict", { vm }, `${vm} is evicted`),
+  );
+
+  command("quota", "limit a quota")
+    .argument("<name>", "cores, lowPriorityCores, a family such as standardDSv3Family, or PublicIPAddresses")
+    .argument("<limit>", "the most that may be in use", wholeNumber)
+    .option("--location <region>", "only in this region")
+    .option("--subscription <id>", "only in this subscription")
+    .action((name: string, limit: number, options: Options) =>
+      send(options, "PUT", "quota", { name, limit }, `The quota ${name} is ${limit}`),
+    );
+
+  command("capacity", "leave no room for new VMs")
+    .option("--location <region>", "only in this region")
+    .option("--zone <zone>", "only in this zone")
+    .option("--size <size>", "only of this size")
+    .option("--spot", "only for Spot VMs")
+    .option("--at-once", "refuse the request, rather than fail its operation")
+    .action((options: Options) => send(options, "PUT", "capacity", {}, "There is no room there now"));
+
+  command("show", "list the faults, quotas and shortages that are in force")
+    .addOption(outputOption("json", "yaml").default("yaml"))
+    .action(async (options: ControlOptions & { output: "json" | "yaml" }) =>
+      print(structured(await control(options, "GET", "conditions"), options.output)),
+    );
+
+  command("clear", "end every fault, quota and shortage").action(async (options: ControlOptions) => {
+    for (const route of ["faults", "quota", "capacity"]) await control(options, "DELETE", route);
+    tell("Nothing is being rehearsed");
+  });
+}
+
+function addFaultCommands(command: (usage: string, description: string) => Command): void {
+  const add = (options: Options, fields: object): Promise<void> =>
+    send(options, "POST", "faults", fields, "The fault is set");
+  const message = (): Option => new Option("--message <text>", "the error's message");
+
+  command("error", "refuse matching requests")
+    .argument("<status>", "an HTTP status, from 400 to 599", wholeNumber)
+    .argument("<code>", "the error's code, such as InternalServerError")
+    .addOption(message())
+    .option("--retry-after <seconds>", "the wait to ask for", wholeNumber)
+    .action((status: number, code: string, options: Options) => add(options, { status, code }));
+
+  command("failure", "accept matching writes, and fail their operations")
+    .argument("<code>", "the error's code, such as OSProvisioningTimedOut")
+    .addOption(message())
+    .action((code: string, options: Options) => add(options, { operation: "Failed", code }));
+
+  command("delay", "carry matching requests out at once, and answer late")
+    .argument("<duration>", "how late, such as 40s", parseDuration)
+    .action((ms: number, options: Options) => add(options, { delay: ms / 1000 }));
+
+  command("lag", "after a matching write, let reads show what was there before")
+    .argument("<duration>", "for how long, such as 20s", parseDuration)
+    .action((ms: number, options: Options) => add(options, { lag: ms / 1000 }));
+}
+
+async function send(
+  { arm, data, ...given }: Options,
+  method: string,
+  route: string,
+  fields: object,
+  done: string,
+): Promise<void> {
+  await control({ arm, data }, method, route, { ...given, ...fields });
+  tell(done);
+}

@@ -1,0 +1,81 @@
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { decodeText } from "../manifests/index.js";
+import { loopbackCertificate, parseListing, serveSimulator, Simulator } from "../simulator/index.js";
+import { systemClock } from "../time/clock.js";
+import { cannotStart, createFolder } from "./data-folder.js";
+import { OperationError, UsageError } from "./terminal.js";
+
+export interface Running<Address> {
+  address: Address;
+  stop(): Promise<void>;
+}
+
+export interface SimulatorOptions {
+  port: number;
+  /** Without one, its state is gone when it stops. */
+  data?: string;
+  speed?: number;
+  spread?: number;
+  /** The path of a listing. */
+  skus?: string;
+  tls?: boolean;
+}
+
+export interface SimulatorAddress {
+  arm: string;
+  /** With TLS, the file that a client must trust. */
+  certificate?: string;
+}
+
+export async function startSimulator(options: SimulatorOptions): Promise<Running<SimulatorAddress>> {
+  const { port, data, tls } = options;
+  const simulator = openSimulator(options);
+  const scratch =
+    tls && data === undefined ? mkdtempSync(join(tmpdir(), "millwright-simulator-")) : undefined;
+  const release = (): void => {
+    simulator.close();
+    if (scratch) rmSync(scratch, { recursive: true, force: true });
+  };
+
+  try {
+    const folder = data ?? scratch;
+    const certificate = tls && folder !== undefined ? await loopbackCertificate(folder) : undefined;
+    const server = await serveSimulator(simulator, port, certificate);
+    return {
+      address: { arm: server.url, certificate: certificate?.path },
+      stop: () => server.close().finally(release),
+    };
+  } catch (error) {
+    release();
+    const isTaken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
+    throw isTaken
+      ? new OperationError(`Port ${port} is in use. Choose another with --port.`)
+      : cannotStart(data ?? "memory", error);
+  }
+}
+
+function openSimulator({ data, speed, spread, skus: listing }: SimulatorOptions): Simulator {
+  const skus = listing === undefined ? undefined : readListing(listing);
+  if (data !== undefined) createFolder(data);
+  try {
+    return new Simulator({
+      clock: systemClock,
+      speed,
+      spread,
+      skus,
+      file: data && join(data, "simulator.db"),
+    });
+  } catch (error) {
+    throw cannotStart(data ?? "memory", error);
+  }
+}
+
+function readListing(path: string): ReturnType<typeof parseListing> {
+  try {
+    return parseListing(JSON.parse(decodeText(readFileSync(path))));
+  } catch (error) {
+    throw new UsageError(`Cannot use ${path} for --skus: ${(error as Error).message}`, { cause: error });
+  }
+}

@@ -1,0 +1,44 @@
+import { once } from "node:events";
+import { request as httpRequest, type IncomingMessage } from "node:http";
+import { request as httpsRequest } from "node:https";
+import { text } from "node:stream/consumers";
+import { parseJson } from "../protocol/json.js";
+import { readEndpoints } from "./data-folder.js";
+import { OperationError, UsageError } from "./terminal.js";
+
+export interface ControlOptions {
+  arm?: string;
+  data: string;
+}
+
+/** Calls one of a simulator's control routes, and answers with the body. */
+export async function control(
+  options: ControlOptions,
+  method: string,
+  route: string,
+  body?: object,
+): Promise<unknown> {
+  const url = new URL(`/_sim/${route}`, addressOf(options));
+  const send = url.protocol === "https:" ? httpsRequest : httpRequest;
+  // The address is on this machine, where plain HTTP would do as well, and the simulator signs its own certificate.
+  const request = send(url, { method, rejectUnauthorized: false }).end(body && JSON.stringify(body));
+  const [reply] = (await once(request, "response").catch((error: unknown) => {
+    throw new OperationError(`No simulator answers at ${url.origin}: ${(error as Error).message}`, {
+      cause: error,
+    });
+  })) as [IncomingMessage];
+
+  const { statusCode: status = 0 } = reply;
+  const answer = parseJson(await text(reply)) as { error?: { message?: string } } | undefined;
+  if (status < 300) return answer;
+  const message = answer?.error?.message ?? `${url.origin} answered ${status}. Is it a simulator?`;
+  throw status === 400 ? new UsageError(message) : new OperationError(message);
+}
+
+function addressOf({ arm, data }: ControlOptions): string {
+  const address = arm ?? readEndpoints(data)?.arm;
+  if (address !== undefined) return address;
+  throw new OperationError(
+    `No server has run with a simulator in ${data}. Start one with "millwright serve", or give --arm.`,
+  );
+}

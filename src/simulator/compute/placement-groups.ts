@@ -1,0 +1,42 @@
+import { z } from "zod";
+import type { Reference } from "../core/bodies.js";
+import type { Cloud } from "../core/cloud.js";
+import { assumed } from "../core/errors.js";
+import { shouting } from "../core/ids.js";
+import type { Kind } from "../core/resource.js";
+import type { ResourceType } from "../core/resource-type.js";
+import { kinds } from "../kinds.js";
+
+export const placementGroups: ResourceType = {
+  kind: kinds.placementGroup,
+  schema: z.looseObject({ proximityPlacementGroupType: z.string().default("Standard") }),
+  tracked: true,
+  lifecycle: { create: { status: 201 }, update: { status: 200 }, delete: { status: 200 } },
+  build: (_cloud, draft) => draft,
+
+  view: (cloud, { id }) => ({
+    properties: {
+      provisioningState: undefined,
+      virtualMachines: membersOf(cloud, id, kinds.vm),
+      availabilitySets: membersOf(cloud, id, kinds.availabilitySet),
+    },
+  }),
+
+  checkUnused(cloud, group) {
+    const [member] = cloud.resources.users(group.id);
+    if (member) throw assumed.notAllowed(`Placement group '${group.name}' still contains ${member.id}.`);
+  },
+};
+
+/** Answers with what the member must list in `uses`. */
+export function joinPlacementGroup(cloud: Cloud, link: Reference | undefined): string[] {
+  if (!link) return [];
+  const group = cloud.resources.get(link.id, kinds.placementGroup);
+  if (!group) throw assumed.notFound("NotFound", `The proximity placement group ${link.id} was not found.`);
+  return [group.id];
+}
+
+/** Recorded: Compute lists the members of a set or a group with their names in capitals. */
+export function membersOf(cloud: Cloud, id: string, kind: Kind): Reference[] {
+  return cloud.resources.users(id, kind).map((member) => ({ id: shouting(member.id, "names") }));
+}

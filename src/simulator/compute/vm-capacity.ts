@@ -1,0 +1,54 @@
+import type { Size } from "../catalogue/listing.js";
+import type { Shortage } from "../control/rehearsal.js";
+import type { Cloud } from "../core/cloud.js";
+import { documented, type ErrorBody } from "../core/errors.js";
+import { sameName } from "../core/ids.js";
+import type { Change } from "../core/resource-type.js";
+import { settledPower } from "./vm-power.js";
+import type { Vm, VmProperties } from "./vm-schema.js";
+
+/** Refuses a size that the subscription may not use there, or that Azure knows it has no room for. */
+export function checkOnOffer(cloud: Cloud, vm: Vm, size: Size, existing: Vm | undefined): void {
+  if (!needsRoom(vm, { existing })) return;
+  const [zone] = vm.envelope.zones ?? [];
+  const isBarred = size.isRestricted || (zone !== undefined && !size.zones.includes(zone));
+  if (isBarred || shortageFor(cloud, vm)?.atOnce) {
+    throw documented.conflict("SkuNotAvailable", `${size.name} is not available in ${placeOf(vm)}.`);
+  }
+}
+
+/** Documented: Azure accepts the request, and finds out afterwards that there is no room. */
+export function allocationFailure(cloud: Cloud, vm: Vm, change: Change<VmProperties>): ErrorBody | undefined {
+  if (!needsRoom(vm, change) || !shortageFor(cloud, vm)) return undefined;
+  return {
+    code: vm.envelope.zones?.length ? "ZonalAllocationFailed" : "AllocationFailed",
+    message: `There is not enough capacity for ${vm.properties.hardwareProfile.vmSize} in ${placeOf(vm)}.`,
+  };
+}
+
+/** A VM needs room to be made, to be started from deallocated, and to be resized while it holds a host. */
+function needsRoom(vm: Vm, { verb, existing }: Change<VmProperties>): boolean {
+  const power = settledPower(existing ?? vm);
+  if (verb !== undefined) return verb === "start" && power !== "running" && power !== "stopped";
+  if (!existing) return true;
+  if (power === undefined) return existing.state === "Failed";
+  const sizeOf = ({ properties }: Vm): string => properties.hardwareProfile.vmSize;
+  return power !== "deallocated" && !sameName(sizeOf(vm), sizeOf(existing));
+}
+
+function shortageFor(cloud: Cloud, { location: region, envelope, properties }: Vm): Shortage | undefined {
+  const { vmSize } = properties.hardwareProfile;
+  const isSpot = (properties.priority ?? "Regular") !== "Regular";
+  return cloud.rehearsal.conditions.shortages.findLast(
+    ({ location = region, size = vmSize, zone, spot }) =>
+      location === region &&
+      sameName(size, vmSize) &&
+      (zone === undefined || envelope.zones?.[0] === zone) &&
+      (isSpot || !spot),
+  );
+}
+
+function placeOf({ location, envelope }: Vm): string {
+  const [zone] = envelope.zones ?? [];
+  return zone === undefined ? location : `zone ${zone} of ${location}`;
+}

@@ -1,0 +1,77 @@
+import type { Cloud } from "../core/cloud.js";
+import { remove } from "../core/completion.js";
+import { assumed, simulators } from "../core/errors.js";
+import { renewEtag } from "../core/etags.js";
+import { keyOf } from "../core/ids.js";
+import type { Operation } from "../core/operations.js";
+import type { LongStep } from "../core/resource-type.js";
+import { durations, type Duration } from "../durations.js";
+import { diskIdsOf } from "./vm-attached-disks.js";
+import type { Power, Vm } from "./vm-schema.js";
+
+interface PowerAction {
+  takes: Duration;
+  /** The power state while it runs, and once it has succeeded. */
+  during: string;
+  after: Power;
+}
+
+const powerActions: Record<string, PowerAction> = {
+  start: { takes: durations.vmStart, during: "starting", after: "running" },
+  restart: { takes: durations.vmStopOrRestart, during: "starting", after: "running" },
+  poweroff: { takes: durations.vmStopOrRestart, during: "stopping", after: "stopped" },
+  deallocate: { takes: durations.vmDeallocate, during: "deallocating", after: "deallocated" },
+};
+
+export const powerSteps: Record<string, LongStep> = Object.fromEntries(
+  Object.entries(powerActions).map(([verb, { takes }]) => [
+    verb,
+    { status: 202, takes, retryAfter: 10, pollRetryAfter: 35 },
+  ]),
+);
+
+/** Undefined for a VM that has never started. `Failed` speaks only of the last operation, not of this. */
+export function settledPower({ provisioned, properties }: Vm): Power | undefined {
+  return properties.power ?? (provisioned ? "running" : undefined);
+}
+
+/** What the instance view shows. */
+export function powerStateOf(cloud: Cloud, vm: Vm): string | undefined {
+  const [running] = cloud.operations.holding(keyOf(vm.id));
+  const isBooting = running?.action === "write";
+  return (
+    powerActions[running?.verb ?? ""]?.during ?? settledPower(vm) ?? (isBooting ? "starting" : undefined)
+  );
+}
+
+export function checkPowerAction(vm: Vm, verb: string): void {
+  const power = settledPower(vm);
+  const isRefused = verb === "restart" ? power !== "running" : verb === "poweroff" && power === "deallocated";
+  if (isRefused)
+    throw assumed.notAllowed(`VM '${vm.name}' cannot ${verb} while it is ${power ?? "not started"}.`);
+}
+
+export function poweredAfter(vm: Vm, { verb = "" }: Operation): Vm {
+  return withPower(vm, powerActions[verb]?.after ?? settledPower(vm) ?? "running");
+}
+
+/** Documented: Azure deallocates a Spot VM, or deletes it, as its eviction policy says. */
+export function evict(cloud: Cloud, vm: Vm): void {
+  const { priority = "Regular", evictionPolicy = "Deallocate", storageProfile } = vm.properties;
+  if (priority === "Regular") throw assumed.notAllowed(`VM '${vm.name}' is not a Spot VM.`);
+  if (vm.state !== "Succeeded" || settledPower(vm) === "deallocated")
+    throw simulators.notAllowed(`VM '${vm.name}' can be evicted only while it is allocated and at rest.`);
+
+  if (evictionPolicy === "Deallocate") {
+    cloud.resources.save(withPower(vm, "deallocated"));
+    renewEtag(cloud, vm);
+    return;
+  }
+  remove(cloud, vm);
+  // Documented: its disks go with it, whatever their delete option.
+  for (const id of diskIdsOf(storageProfile)) cloud.resources.remove(id);
+}
+
+function withPower(vm: Vm, power: Power): Vm {
+  return { ...vm, properties: { ...vm.properties, power } };
+}

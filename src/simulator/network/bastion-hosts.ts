@@ -1,0 +1,63 @@
+import { z } from "zod";
+import { reference } from "../core/bodies.js";
+import { documented } from "../core/errors.js";
+import { weakEtag } from "../core/etags.js";
+import { sameName } from "../core/ids.js";
+import type { ResourceType } from "../core/resource-type.js";
+import { durations } from "../durations.js";
+import { kinds } from "../kinds.js";
+import { requireStandardPublicIp } from "./public-ip-addresses.js";
+import { refuseIfTaken, requireReferent } from "./references.js";
+import { rangesOf } from "./subnets.js";
+
+const subnetName = "AzureBastionSubnet";
+const longestPrefix = 26;
+
+const configurationSchema = z.looseObject({
+  subnet: reference,
+  publicIPAddress: reference,
+  privateIPAllocationMethod: z.string().default("Dynamic"),
+});
+
+const configurations: ResourceType<z.infer<typeof configurationSchema>> = {
+  kind: kinds.bastionConfiguration,
+  listedAs: "ipConfigurations",
+  schema: configurationSchema,
+
+  build(cloud, draft) {
+    const subnet = requireReferent(cloud, draft, kinds.subnet, draft.properties.subnet);
+    const isTooSmall = rangesOf(subnet).some(
+      ({ version, prefixLength }) => version === "IPv4" && prefixLength > longestPrefix,
+    );
+    if (!sameName(subnet.name, subnetName) || isTooSmall) {
+      throw documented.badRequest(
+        "InvalidBastionSubnet",
+        `A bastion needs a subnet named ${subnetName}, of /${longestPrefix} or larger.`,
+      );
+    }
+    refuseIfTaken(cloud, subnet.id, draft, "SubnetInUseByAnotherResource");
+    const publicIp = requireStandardPublicIp(cloud, draft, draft.properties.publicIPAddress);
+    return { ...draft, uses: [subnet.id, publicIp.id] };
+  },
+};
+
+const change = { takes: durations.bastionChange, retryAfter: 10 };
+
+export const bastionHosts: ResourceType = {
+  kind: kinds.bastion,
+  schema: z.looseObject({ scaleUnits: z.int().min(2).max(50).default(2) }),
+  tracked: true,
+  parts: [configurations],
+  nextEtag: weakEtag,
+  // No update is recorded.
+  lifecycle: {
+    create: { status: 201, ...change },
+    update: { status: 200, ...change },
+    delete: { status: 202, ...change },
+  },
+  build: (_cloud, draft) => ({
+    ...draft,
+    envelope: { ...draft.envelope, sku: draft.envelope.sku ?? { name: "Basic" } },
+  }),
+  view: (_cloud, { guid }) => ({ properties: { dnsName: `bst-${guid}.bastion.azure.com` } }),
+};

@@ -1,0 +1,73 @@
+import type { Cloud } from "../core/cloud.js";
+import { simulators } from "../core/errors.js";
+import type { Call, SimulatorResponse } from "../core/http.js";
+import { deleteResource } from "./deletes.js";
+import {
+  listCollection,
+  listGroupContents,
+  listGroups,
+  listRoleAssignments,
+  listSkus,
+  listUsages,
+} from "./lists.js";
+import { pollResult, pollStatus } from "./polls.js";
+import { getInstanceView, getResource, headResource } from "./reads.js";
+import { deleteTags, getTags, patchTags, putTags } from "./tags.js";
+import { actOnResource, patchResource, putResource } from "./writes.js";
+
+type Handler = (cloud: Cloud, call: Call) => SimulatorResponse;
+
+interface Route {
+  path: RegExp;
+  methods: Partial<Record<string, Handler>>;
+}
+
+const name = "[^/]+";
+const subscription = `/subscriptions/${name}`;
+const group = `${subscription}/resourceGroups/${name}`;
+const provider = `/providers/${name}`;
+const region = `${subscription}${provider}/locations/${name}`;
+const assignments = ".*/providers/Microsoft.Authorization/roleAssignments";
+
+const resourceMethods = { GET: getResource, PUT: putResource, PATCH: patchResource, DELETE: deleteResource };
+
+/** The first that matches is taken. */
+const routes: Route[] = [
+  route(`${group}(${provider}(/${name}/${name})+)?/providers/Microsoft.Resources/tags/default`, {
+    GET: getTags,
+    PUT: putTags,
+    PATCH: patchTags,
+    DELETE: deleteTags,
+  }),
+  route(assignments, { GET: listRoleAssignments }),
+  route(`${assignments}/${name}`, { GET: getResource, PUT: putResource, DELETE: deleteResource }),
+  route(`${region}/(operations|DiskOperations)/${name}`, { GET: pollStatus }),
+  route(`(${region}|${subscription})/operationResults/${name}`, { GET: pollResult }),
+  route(`${subscription}/providers/Microsoft.(Compute|Network)/locations/${name}/usages`, {
+    GET: listUsages,
+  }),
+  route(`${subscription}/providers/Microsoft.Compute/skus`, { GET: listSkus, listUsages }),
+  route(`${subscription}/resourceGroups`, { GET: listGroups }),
+  route(group, { ...resourceMethods, HEAD: headResource }),
+  route(`${group}/resources`, { GET: listGroupContents }),
+  route(`${group}/providers/Microsoft.Compute/virtualMachines/${name}/instanceView`, {
+    GET: getInstanceView,
+  }),
+  route(`${subscription}${provider}/${name}`, { GET: listCollection }),
+  route(`${group}${provider}(/${name}/${name})*/${name}`, { GET: listCollection, POST: actOnResource }),
+  route(`${group}${provider}(/${name}/${name})+`, resourceMethods),
+];
+
+export function handlerFor({ method, path }: Call): Handler {
+  const found = routes.find((candidate) => candidate.path.test(path));
+  if (!found)
+    throw simulators.refusal(404, "InvalidResourceType", `The simulator serves nothing at ${path}.`);
+  const handler = found.methods[method];
+  if (!handler)
+    throw simulators.refusal(405, "MethodNotAllowed", `The simulator does not serve ${method} ${path}.`);
+  return handler;
+}
+
+function route(pattern: string, methods: Route["methods"]): Route {
+  return { path: new RegExp(`^${pattern}$`, "i"), methods };
+}

@@ -1,0 +1,48 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { run, scratchFolder, startServer } from "../support/processes.js";
+
+test("each rehearsal reaches a simulator that serves HTTPS, and serve provisions against that one", async () => {
+  const { arm } = await startServer(["simulate", "--tls", "--speed", "1000", "--spread", "1"]);
+  const data = scratchFolder();
+  await startServer(["serve", "--arm", arm, "--speed", "1000", "--data", data]);
+  const millwright = (line) => run([...line.split(" "), "--data", data]);
+
+  const set = await Promise.all(
+    [
+      "error 429 Busy --method put --url /virtualNetworks/ --times 2 --retry-after 1",
+      "failure InternalServerError --url /unused",
+      "delay 20s --url /networkSecurityGroups/",
+      "lag 1m --url /unused",
+      "quota cores 0 --location eastus",
+      "capacity --zone 2 --spot --at-once",
+    ].map((rehearsal) => millwright(`rehearse ${rehearsal}`)),
+  );
+  expect(set.map(({ code }) => code)).toEqual(Array(6).fill(0));
+  expect((await millwright("apply -f examples/cluster.yaml --wait")).code).toBe(0);
+
+  const { faults, ...others } = JSON.parse((await millwright("rehearse show -o json")).stdout);
+  expect(faults.map(({ lag, operation }) => lag ?? operation).sort()).toEqual([60, "Failed"]);
+  expect(others).toEqual({
+    quotas: [{ name: "cores", limit: 0, location: "eastus" }],
+    shortages: [{ zone: "2", spot: true, atOnce: true }],
+  });
+
+  const [typo, absent] = await Promise.all([
+    millwright("rehearse quota core 1"),
+    millwright("rehearse evict web"),
+    millwright("rehearse clear"),
+  ]);
+  expect(typo).toMatchObject({ code: 2, stderr: expect.stringContaining("There is no quota 'core'") });
+  expect(absent).toMatchObject({ code: 1, stderr: expect.stringContaining("There is no VM 'web'") });
+  expect((await millwright("rehearse show")).stdout).toBe("faults: []\nquotas: []\nshortages: []\n");
+});
+
+test("a file that is no listing of SKUs is refused by name", async () => {
+  const file = join(scratchFolder(), "skus.json");
+  writeFileSync(file, '{"value": [{"name": "Standard_D2s_v3"}]}');
+  const { code, stderr } = await run(["simulate", "--port", "0", "--skus", file]);
+  expect(code).toBe(2);
+  expect(stderr).toContain(`Cannot use ${file} for --skus: It is not a listing of SKUs, at [0.resourceType]`);
+});
