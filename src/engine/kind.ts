@@ -9,6 +9,8 @@ export interface Failure {
   problem: Omit<Problem, "service" | "retryAt">;
   /** Absent when only an edit or a refresh can help. A delete is tried again regardless. */
   retry?: Retry;
+  /** The retry begins again at the first service, since what an earlier one made may be gone. */
+  startsOver?: true;
   /** Cluster API's word for a final failure. By default it follows from the problem and the pass. */
   reason?: string;
 }

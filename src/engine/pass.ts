@@ -18,6 +18,11 @@ export function currentPass(live: LiveObject, inputs: unknown, now: number): Pas
   return live.pass;
 }
 
+/** Under a new ID, so that every resource is read again. */
+export function startOver(live: LiveObject, pass: Pass, stumbledAt: string): void {
+  Object.assign(pass, { id: ++live.passCount, checkpoints: [], stumbledAt });
+}
+
 /** So that the order in which a map was written cannot start a pass. */
 function inKeyOrder(_key: string, value: unknown): unknown {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;

@@ -85,6 +85,8 @@ export interface Pass {
   checkpointedAt?: number;
   /** Failed attempts at the current step. */
   setbacks: number;
+  /** The step whose failure made it start over. The problem and the back-off hold until that one is done. */
+  stumbledAt?: string;
   /** The current step asked not to be run again before this. */
   notBefore?: number;
   /** If the cloud is still too busy for the current step by then, that is a problem. */

@@ -5,7 +5,7 @@ import type { Failure, Kind, Outcome, Service } from "./kind.js";
 import { Interrupted, Ledger, mayProceed } from "./ledger.js";
 import { about } from "./observer.js";
 import type { Crash, StepCall, StepResult } from "./orchestrator.js";
-import { failPass, report, showProblem } from "./pass.js";
+import { failPass, report, showProblem, startOver } from "./pass.js";
 import { isLive, openPass, type LiveRecord, type Pass } from "./record.js";
 import { addHistory } from "./records.js";
 import { scrub } from "./scrub.js";
@@ -109,7 +109,9 @@ function storeOutcome(
       case "done":
       case "skipped":
         pass.checkpoints.push(checkpoint);
-        Object.assign(pass, { checkpointedAt: now, setbacks: 0, notBefore: undefined, problem: undefined });
+        Object.assign(pass, { checkpointedAt: now, notBefore: undefined });
+        if ((pass.stumbledAt ?? checkpoint) === checkpoint)
+          Object.assign(pass, { setbacks: 0, problem: undefined, stumbledAt: undefined });
         report(live, service, { state: outcome.state, deleting }, now);
         live.dueAt = now;
         return { state: "done" };
@@ -123,6 +125,8 @@ function storeOutcome(
       case "failed": {
         const message = await presentable(engine, record, outcome.problem.message);
         storeFailure(engine, record, pass, service, { ...outcome, problem: { ...outcome.problem, message } });
+        if (outcome.startsOver && !pass.end && call.step.action === "reconcile")
+          startOver(live, pass, checkpoint);
         return stopped;
       }
     }
