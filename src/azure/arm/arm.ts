@@ -5,6 +5,8 @@ import { createResourceManagement, type ResourceManagementContext } from "@azure
 import type { TokenCredential } from "@azure/core-auth";
 import {
   isRestError,
+  type Pipeline,
+  type PipelineOptions,
   type PipelinePolicy,
   type PipelineRequest,
   type PipelineResponse,
@@ -26,33 +28,55 @@ export interface Grant {
 
 /** The SDK clients of one activity. Whatever goes wrong in a call, they throw an `ArmError`. */
 export class Arm {
-  readonly compute: ComputeManagementContext;
-  readonly network: NetworkManagementContext;
-  readonly resources: ResourceManagementContext;
-  readonly authorization: AuthorizationManagementClient;
+  // Building a client costs more than a call does, and most activities use one or none.
+  #compute: ComputeManagementContext | undefined;
+  #network: NetworkManagementContext | undefined;
+  #resources: ResourceManagementContext | undefined;
+  #authorization: AuthorizationManagementClient | undefined;
   readonly skus: { in(location: string): Promise<Skus> };
 
-  constructor(access: Access, { account, token, limits }: Grant, skus: SkuCache) {
-    const credential = credentialOf(token);
-    const endpoint = access.endpointOf(account);
+  constructor(
+    private readonly access: Access,
+    private readonly grant: Grant,
+    skus: SkuCache,
+  ) {
+    this.skus = { in: (location) => skus.in(location, () => this.compute) };
+  }
+
+  get compute(): ComputeManagementContext {
+    return (this.#compute ??= this.#build(createComputeManagement));
+  }
+
+  get network(): NetworkManagementContext {
+    return (this.#network ??= this.#build(createNetworkManagement));
+  }
+
+  get resources(): ResourceManagementContext {
+    return (this.#resources ??= this.#build(createResourceManagement));
+  }
+
+  get authorization(): AuthorizationManagementClient {
+    return (this.#authorization ??= this.#build((...parts) => new AuthorizationManagementClient(...parts)));
+  }
+
+  #build<Client extends { pipeline: Pipeline }>(
+    create: (credential: TokenCredential, subscriptionId: string, options: PipelineOptions) => Client,
+  ): Client {
+    const { account, token, limits } = this.grant;
+    const endpoint = this.access.endpointOf(account);
     const scopes = [`${endpoint}/.default`];
     const options = {
       endpoint,
       credentials: { scopes },
       credentialScopes: scopes,
-      httpClient: access.httpClient,
+      httpClient: this.access.httpClient,
       userAgentOptions: { userAgentPrefix: "millwright" },
       // The SDK would sleep inside the activity. Every wait is a durable timer instead.
       retryOptions: { maxRetries: 0 },
     };
-    this.compute = createComputeManagement(credential, account.subscriptionId, options);
-    this.network = createNetworkManagement(credential, account.subscriptionId, options);
-    this.resources = createResourceManagement(credential, account.subscriptionId, options);
-    this.authorization = new AuthorizationManagementClient(credential, account.subscriptionId, options);
-    for (const { pipeline } of [this.compute, this.network, this.resources, this.authorization]) {
-      pipeline.addPolicy(armPolicy(endpoint, limits), { phase: "Serialize" });
-    }
-    this.skus = { in: (location) => skus.in(location, this.compute) };
+    const client = create(credentialOf(token), account.subscriptionId, options);
+    client.pipeline.addPolicy(armPolicy(endpoint, limits), { phase: "Serialize" });
+    return client;
   }
 }
 

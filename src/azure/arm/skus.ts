@@ -84,11 +84,11 @@ export class SkuCache {
 
   constructor(private readonly clock: Clock) {}
 
-  in(location: string, compute: ComputeManagementContext): Promise<Skus> {
+  in(location: string, compute: () => ComputeManagementContext): Promise<Skus> {
     const cached = this.#regions.get(location);
     if (cached && cached.expiresAt > this.clock.now()) return cached.skus;
 
-    const skus = this.#read(location, compute).catch((error: unknown) => {
+    const skus = this.#read(location, compute()).catch((error: unknown) => {
       this.#regions.delete(location);
       throw error;
     });
