@@ -1,14 +1,15 @@
-import type { QueueMessage } from "../src/app/app.js";
+import type { Delivery } from "../src/app/app.js";
 
 /** A message from what the Service Bus trigger hands over. */
 export function queueMessageOf(
   body: Uint8Array | undefined,
   metadata: Record<string, unknown> = {},
-): QueueMessage {
+): Delivery {
   const properties = Object.entries(metadata.applicationProperties ?? {});
   return {
     body: body ?? new Uint8Array(),
     stamp: { at: parseUtc(String(metadata.enqueuedTimeUtc)), sequence: Number(metadata.sequenceNumber) },
+    deliveryCount: Number(metadata.deliveryCount ?? 1),
     envelope: {
       messageId: textOf(metadata.messageId),
       correlationId: textOf(metadata.correlationId),

@@ -183,7 +183,8 @@ module app 'modules/function-app.bicep' = {
       APPLICATIONINSIGHTS_CONNECTION_STRING: insights.outputs.connectionString
       AZURE_SUBSCRIPTION_ID: subscription().subscriptionId
       AZURE_CLIENT_ID: identity.outputs.clientId
-      AZURE_TOKEN_CREDENTIALS: 'ManagedIdentityCredential'
+      // Leaves out developers' logins. The .NET host reads this too, and older versions of its SDK take no credential's name.
+      AZURE_TOKEN_CREDENTIALS: 'prod'
     }
   }
 }

@@ -26,6 +26,7 @@ import type { Intake } from "../intake/commands.js";
 import { HandledEvents } from "../intake/handled-events.js";
 import { problem, refusalOf } from "../intake/http.js";
 import { handleMessage, type QueueMessage } from "../intake/queue.js";
+import { pauseBeforeRedelivery } from "../intake/redelivery.js";
 import { routes, type Route } from "../intake/routes.js";
 import { cloudEventContentType, rejectedQueue, statusTopic, type StatusEvent } from "../protocol/events.js";
 import { createLog, type HostLog } from "../telemetry/log.js";
@@ -34,7 +35,10 @@ import { createKinds } from "./kinds.js";
 import type { Ports } from "./ports.js";
 import type { Settings } from "./settings.js";
 
-export type { Durable, QueueMessage };
+export type { Durable };
+
+/** `deliveryCount` is 1 the first time. */
+export type Delivery = QueueMessage & { deliveryCount: number };
 
 /** What the host gives each invocation. */
 export interface Invocation {
@@ -56,7 +60,7 @@ export interface App {
   routes: (Omit<Route, "handle"> & {
     handle(request: HttpRequest, invocation: Invocation): Promise<HttpResponseInit>;
   })[];
-  handleMessage(message: QueueMessage, invocation: Invocation): Promise<void>;
+  handleMessage(message: Delivery, invocation: Invocation): Promise<void>;
   sweep(invocation: Invocation): Promise<void>;
 }
 
@@ -103,10 +107,22 @@ export function createApp({ secretKey, speed }: Pick<Settings, "secretKey" | "sp
     const engine = { kinds, records, links, vault, loops, clock, speed, publish, log, telemetry };
     return telemetry.withinTrace(invocation.traceparent, () => handler({ engine, schemas, handledEvents }));
   };
+  /** The host logs what a function throws, but exports none of it once the app exports its own records. */
+  const reportAndRethrow = (error: unknown): never => {
+    telemetry.log("error", "fault", traceOf(error));
+    throw error;
+  };
   const activity = (name: string, run: (engine: Engine, input: never) => Promise<unknown>): Activity => ({
     name,
-    run: (input, invocation) => invoke(invocation, ({ engine }) => run(engine, input as never)),
+    run: (input, invocation) =>
+      invoke(invocation, ({ engine }) => run(engine, input as never).catch(reportAndRethrow)),
   });
+  const sweepAndTidy = async ({ engine }: Intake): Promise<void> => {
+    // The safety net first, so that no fault in the housekeeping can keep it from running.
+    await sweep(engine);
+    await handledEvents.forgetExpired();
+    await store.discardDebris?.(clock.now() - debrisAfterMs);
+  };
 
   return {
     orchestrator: { name: orchestratorName, handler: reconcile },
@@ -129,18 +145,23 @@ export function createApp({ secretKey, speed }: Pick<Settings, "secretKey" | "sp
         ),
     })),
     handleMessage: (message, invocation) =>
-      invoke(invocation, (intake) => handleMessage(intake, message, reject)),
-    sweep: (invocation) =>
-      invoke(invocation, async ({ engine }) => {
-        await handledEvents.forgetExpired();
-        // The alerts rest on what the sweep reports, and an idle instance may be gone before the next export.
-        await sweep(engine).finally(() => telemetry.flush());
-        await store.discardDebris?.(clock.now() - debrisAfterMs);
+      invoke(invocation, (intake) => handleMessage(intake, message, reject)).catch(async (error: unknown) => {
+        await pauseBeforeRedelivery(clock, message.deliveryCount);
+        throw error;
       }),
+    // The alerts rest on what the sweep reports, and an idle instance may be gone before the next export.
+    sweep: (invocation) =>
+      invoke(invocation, (intake) => sweepAndTidy(intake).catch(reportAndRethrow)).finally(() =>
+        telemetry.flush(),
+      ),
   };
 }
 
+function traceOf(error: unknown): string {
+  return (error instanceof Error ? error.stack : undefined) ?? String(error);
+}
+
 function fault(error: unknown, { engine }: Intake): HttpResponseInit {
-  engine.log.error("fault", (error instanceof Error ? error.stack : undefined) ?? String(error));
+  engine.log.error("fault", traceOf(error));
   return problem(500, "The request may have been carried out in part. Sending it again completes it.");
 }

@@ -55,8 +55,15 @@ async function runIfWanted(engine: Engine, service: Service, call: StepCall): Pr
     return await storeOutcome(engine, call, service.name, await service[action](scope, ledger));
   } catch (error) {
     if (error instanceof Interrupted) return stopped;
-    throw error;
+    throw await scrubbed(engine, record, error);
   }
+}
+
+/** What an activity throws goes into the log and into the orchestration's history, and may quote a cloud's reply. */
+async function scrubbed(engine: Engine, { ref, live }: LiveRecord, thrown: unknown): Promise<Error> {
+  const secrets = await engine.vault.of(ref, live).all();
+  const { name, message, stack = "" } = thrown instanceof Error ? thrown : new Error(String(thrown));
+  return Object.assign(new Error(scrub(message, secrets)), { name, stack: scrub(stack, secrets) });
 }
 
 /** For a step whose activity threw on every attempt. */

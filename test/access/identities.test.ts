@@ -99,7 +99,7 @@ test("a token is not given to another identity that only names the same client",
   });
 });
 
-test("machines follow their cluster to another identity, and that writes nothing", async () => {
+test("a machine at rest is left alone when its cluster takes another identity, and next acts as that one", async () => {
   const { world, takeCallers } = await built();
   takeCallers();
   world.cloud.takeWrites();
@@ -109,10 +109,13 @@ test("machines follow their cluster to another identity, and that writes nothing
     { name: "next" },
   );
   await world.provision(managed, azureCluster({ identityRef: { name: "next" } }), web);
+  const readTheVm = () => world.cloud.requests.some(({ path }) => path.endsWith("virtualMachines/web"));
+  expect(readTheVm()).toBe(false);
+
+  await world.command("refresh", web);
+  await world.untilPhase(web, "Ready");
   expect(takeCallers()).toEqual([as("managed")]);
-  expect(world.cloud.requests.map(({ path }) => path)).toContainEqual(
-    expect.stringMatching(/virtualMachines\/web$/),
-  );
+  expect(readTheVm()).toBe(true);
   expect(world.cloud.takeWrites()).toEqual([]);
 });
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { everyService, writesOfItsCreate, writesOfItsDelete } from "../support/every-service.js";
-import { azureMachine, extension } from "../support/manifests.js";
+import { azureCluster, azureMachine, extension } from "../support/manifests.js";
 import { noZones, withCluster } from "../support/with-cluster.js";
 import { subjectOf } from "../support/world.js";
 
@@ -187,6 +187,18 @@ describe("the sweep", () => {
 
     world.dropsSignals = false;
     await world.until(machine, (object) => object === undefined, 600);
+  });
+
+  test("does that even while its housekeeping fails", async () => {
+    const world = await withCluster();
+    const list = world.store.list.bind(world.store);
+    world.store.list = (table, range) =>
+      table === "events" ? Promise.reject(new Error("down")) : list(table, range);
+    world.dropsSignals = true;
+    await world.apply(azureCluster({ additionalTags: { a: "1" } }));
+    world.dropsSignals = false;
+    await world.untilPhase(azureCluster(), "Ready");
+    expect(world.cloud.find("resourceGroups/demo").tags.a).toBe("1");
   });
 
   test("purges a finished loop soon, and the record after seven days", async () => {

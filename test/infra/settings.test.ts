@@ -65,7 +65,7 @@ test("all other settings are those that the packaged app's bindings, its host an
 
   const forCredential = {
     AZURE_CLIENT_ID: appIdentity.clientId,
-    AZURE_TOKEN_CREDENTIALS: "ManagedIdentityCredential",
+    AZURE_TOKEN_CREDENTIALS: "prod",
   };
   const bundle = Buffer.concat(Object.values(files));
   expect(Object.keys(forCredential).filter((name) => !bundle.includes(`process.env.${name}`))).toEqual([]);

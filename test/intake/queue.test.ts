@@ -108,14 +108,18 @@ describe("a fault of our own", () => {
     const world = await World.create();
     failWrites(world, 3);
     await world.publish("apply", { data: web });
+    await world.clock.advance(2 + 4 + 8);
     expect(await world.get(web)).toBeDefined();
     expect(world.rejected()).toEqual([]);
   });
 
-  test("that lasts ends in the dead-letter queue", async () => {
+  test("ends in the dead-letter queue, but only if it lasts ten minutes", async () => {
     const world = await World.create();
     failWrites(world, Infinity);
     await world.publish("apply", { data: web });
+    await world.clock.advance(600);
+    expect(world.host.broker.peek("machine-events/$DeadLetterQueue")).toEqual([]);
+    await world.clock.advance(10);
     expect(world.host.broker.peek("machine-events/$DeadLetterQueue")).toHaveLength(1);
   });
 });

@@ -6,12 +6,6 @@ import { refOf } from "../end-to-end/installation.js";
 import { startAzurite } from "../support/azurite.js";
 import { startPair } from "./pair.js";
 
-/** What a killed engine was working on stays hidden from the others this long: the least that is allowed, in place of five minutes. */
-export const quickRecovery = {
-  controlQueueVisibilityTimeout: "00:01:00",
-  workItemQueueVisibilityTimeout: "00:01:00",
-};
-
 /** A storage account, as a connection string. */
 export async function startStorage(defer) {
   const { connectionString, stop } = await startAzurite();
@@ -20,7 +14,7 @@ export async function startStorage(defer) {
 }
 
 /** Answers with a function that starts one more instance of Millwright's bundle on that storage account. */
-export function deployment({ storage, hub = storage, storageProvider = {}, defer }) {
+export function deployment({ storage, hub = storage, defer }) {
   const secretKey = randomBytes(32).toString("base64");
   return async ({ arm, speed, name = undefined }) => {
     const settings = {
@@ -30,7 +24,7 @@ export function deployment({ storage, hub = storage, storageProvider = {}, defer
       [settingNames.speed]: speed,
     };
     const bundle = resolve("dist/functions/index.js");
-    return { ...(await startPair({ bundle, settings, hub, name, storageProvider, defer })), arm, speed };
+    return { ...(await startPair({ bundle, settings, hub, name, defer })), arm, speed };
   };
 }
 

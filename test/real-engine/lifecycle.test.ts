@@ -2,9 +2,9 @@ import { beforeAll, describe, onTestFinished, test } from "vitest";
 import { Installation } from "../end-to-end/installation.js";
 import { lifecycleScenarios, survivesAKill } from "../end-to-end/scenarios.js";
 import { deferToSuiteEnd } from "../support/processes.js";
-import { deployment, quickRecovery, startStorage } from "./deployment.js";
+import { deployment, startStorage } from "./deployment.js";
 
-describe("with the options of host.json", () => {
+describe("on one pair", () => {
   const defer = deferToSuiteEnd();
   const millwright = new Installation(defer);
   beforeAll(async () => millwright.start(deployment({ storage: await startStorage(defer), defer })));
@@ -15,8 +15,6 @@ describe("with the options of host.json", () => {
 test("a kill -9 of engine and app in mid-create ends with one VM", async () => {
   const defer = onTestFinished;
   const millwright = new Installation(defer);
-  await millwright.start(
-    deployment({ storage: await startStorage(defer), storageProvider: quickRecovery, defer }),
-  );
+  await millwright.start(deployment({ storage: await startStorage(defer), defer }));
   await survivesAKill(millwright);
 });

@@ -18,9 +18,9 @@ const engineEnvironment = {
 
 /**
  * What one instance of a Functions app is in Azure: Microsoft's engine, and a Node process with the
- * bundle. The task hub is at the connection string `hub`. `storageProvider` overrides host.json.
+ * bundle. The task hub is at the connection string `hub`.
  */
-export async function startPair({ bundle, settings = {}, hub, name = "first", storageProvider = {}, defer }) {
+export async function startPair({ bundle, settings = {}, hub, name = "first", defer }) {
   const options = { bundle, settings, hostJson, topology, key, port: 0, dataDir: scratchFolder(defer) };
   const app = supervise(
     fork(appProgram, [JSON.stringify(options)], { env: environment, silent: true, execArgv: [] }),
@@ -32,7 +32,7 @@ export async function startPair({ bundle, settings = {}, hub, name = "first", st
   app.child.on("message", ({ invocation }) => invocation && invocations.push(invocation));
 
   const worker = await unlessItEnds(app, message(app, "worker"));
-  const engine = startEngine({ worker, hub, name, storageProvider, defer });
+  const engine = startEngine({ worker, hub, name, defer });
   const durableClient = await unlessItEnds(engine, printedJson(engine));
   app.child.send({ durableClient });
   const endpoints = await unlessItEnds(app, message(app, "endpoints"));
@@ -51,9 +51,8 @@ export async function startPair({ bundle, settings = {}, hub, name = "first", st
   };
 }
 
-function startEngine({ worker, hub, name, storageProvider, defer }) {
-  const durableTask = structuredClone(hostJson.extensions.durableTask);
-  Object.assign(durableTask.storageProvider, storageProvider);
+function startEngine({ worker, hub, name, defer }) {
+  const { durableTask } = hostJson.extensions;
   const configuration = {
     FUNCTIONS_WORKER_RUNTIME: "node",
     AzureWebJobsStorage: hub,

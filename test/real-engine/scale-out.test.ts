@@ -4,7 +4,7 @@ import hostJson from "../../host.json" with { type: "json" };
 import { Client } from "../../dist/client/index.js";
 import { Installation } from "../end-to-end/installation.js";
 import { azureMachine } from "../support/manifests.js";
-import { deployment, quickRecovery, startStorage } from "./deployment.js";
+import { deployment, startStorage } from "./deployment.js";
 
 const names = Array.from({ length: 100 }, (_, index) => `m${String(index).padStart(2, "0")}`);
 const timeout = 20 * 60_000;
@@ -39,7 +39,7 @@ test(
   async ({ annotate }) => {
     const defer = onTestFinished;
     const storage = await startStorage(defer);
-    const startInstance = deployment({ storage, storageProvider: quickRecovery, defer });
+    const startInstance = deployment({ storage, defer });
     const millwright = new Installation(defer);
     await millwright.start(startInstance);
     const survivor = millwright.server;

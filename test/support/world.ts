@@ -146,7 +146,7 @@ export class World {
 
   /** Hands the app a message that the broker received at that stamp, as a second worker might at any time. */
   async deliver(body, stamp) {
-    const message = { body: Buffer.from(JSON.stringify(body)), stamp };
+    const message = { body: Buffer.from(JSON.stringify(body)), stamp, deliveryCount: 1 };
     const note = (message) => this.logs.push({ message });
     const log = { info: note, warn: note, error: note };
     await this.#app.handleMessage(message, { durable: this.#durableClient(this.host.engine), log });

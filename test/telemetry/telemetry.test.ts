@@ -97,6 +97,26 @@ test("a problem fails each of its spans and is logged once, and no secret that A
   );
 });
 
+test("what an activity throws is logged with its stack, and with no secret that it quotes", async () => {
+  const { world, insights } = await watchedWorld();
+  const put = world.store.put.bind(world.store);
+  let isBroken = true;
+  world.store.put = (table, key, value, version) =>
+    isBroken && value.includes("web-nic")
+      ? Promise.reject(new Error("No room for bootstrap-marker"))
+      : put(table, key, value, version);
+  await world.apply(
+    secret("boot", { value: "bootstrap-marker" }),
+    azureMachine("web", {}, { annotations: { "millwright/bootstrap-secret": "boot" } }),
+  );
+  await world.clock.advance(1);
+  isBroken = false;
+
+  const [fault] = await insights.rows("AppTraces", { event: "fault" });
+  expect(fault.Message).toMatch(/^Error: No room for \(hidden\)\n +at /);
+  expect(JSON.stringify(world.logs)).not.toContain("bootstrap-marker");
+});
+
 test("each entry of a history is logged once, even if its write loses a race first", async () => {
   const { world, insights } = await watchedWorld();
   const put = world.store.put.bind(world.store);

@@ -86,7 +86,7 @@ function prepared(
   return {
     state: "prepared",
     memory: { ...memory, clusterTags },
-    inputs: [clusterTags, memory.launch, refreshes, cluster?.memory?.login],
+    inputs: [clusterTags, memory.launch, refreshes],
   };
 }
 
