@@ -1,12 +1,15 @@
 import { describe, expect, test } from "vitest";
 import { azureMachine, edited, extension, machine } from "../support/manifests.js";
-import { compute, group } from "../support/cloud.js";
+import { compute, group, network } from "../support/cloud.js";
 import { withCluster } from "../support/with-cluster.js";
 
 const web = azureMachine("web", { allocatePublicIP: true });
 const vmCreate = { method: "PUT", url: "/virtualMachines/web" };
 const untilProblem = async (world, manifest = web) =>
   (await world.until(manifest, ({ status }) => status.problem)).status;
+const vmPuts = (world) =>
+  world.cloud.writes.filter(({ method, path }) => method === "PUT" && path.endsWith("/virtualMachines/web"));
+const actionsOf = async (world) => (await world.history(web)).map(({ action }) => action);
 
 describe("a size or region", () => {
   const kubernetes = [machine("web", { version: "v1.31.1" })];
@@ -115,8 +118,9 @@ describe("a refusal that may pass", () => {
     const world = await withCluster();
     world.cloud.fail({ ...vmCreate, status: 429, code: "TooManyRequests", retryAfter: 1200 });
     await world.provision(web);
-    const [first, second] = world.cloud.writes.filter(({ path }) => path.endsWith("/virtualMachines/web"));
-    expect(second.at - first.at).toBe(1_200_000);
+    const [first, second] = vmPuts(world);
+    expect(second.at - first.at).toBeGreaterThanOrEqual(1_200_000);
+    expect(second.at - first.at).toBeLessThanOrEqual(1_440_000);
   });
 
   test("is tried ever more rarely, and fills neither the history nor the topic", async () => {
@@ -160,7 +164,7 @@ describe("a refusal that may pass", () => {
     });
     await world.provision(web);
     expect(world.cloud.takeWrites().filter((write) => write.endsWith("web-nic"))).toHaveLength(4);
-    expect((await world.history(web)).map(({ action }) => action)).not.toContain("Retrying");
+    expect(await actionsOf(world)).not.toContain("Retrying");
   });
 });
 
@@ -205,6 +209,7 @@ test.each([
   ["an expired URL", () => ({ status: 404, headers: {}, body: "{}" })],
   ["a gateway's page", () => ({ status: 200, headers: { "content-type": "text/html" }, body: "<html>" })],
   ["a dropped connection", () => Promise.reject(new Error("socket hang up"))],
+  ["silence", () => new Promise(() => {})],
 ])("a poll that meets %s is not a failed operation", async (_, answer) => {
   const world = await withCluster();
   let faults = 0;
@@ -212,7 +217,137 @@ test.each([
     /Compute.*\/operations\//.test(path) && faults++ === 0 ? answer() : forward();
   await world.provision(web);
   expect(faults).toBeGreaterThan(0);
-  expect(world.cloud.takeWrites().filter((write) => write === "PUT virtualMachines/web")).toHaveLength(1);
+  expect(vmPuts(world)).toHaveLength(1);
+});
+
+test("an operation whose every poll fails is followed by its resource, with no problem to the user", async () => {
+  const world = await withCluster();
+  world.cloud.fail({ method: "GET", url: "/operations/", status: 500, code: "InternalError", times: 1000 });
+  await world.provision(web);
+  expect(vmPuts(world)).toHaveLength(1);
+  expect(await actionsOf(world)).not.toContain("Retrying");
+});
+
+test("a write that lands and is never answered is found by reading, and not sent again", async () => {
+  const world = await withCluster();
+  world.cloud.intercept = ({ method, path }, forward) => {
+    const reply = forward();
+    return method === "PUT" && path.endsWith("/virtualMachines/web") ? new Promise(() => {}) : reply;
+  };
+  await world.apply(web);
+  expect((await untilProblem(world)).problem).toMatchObject({
+    code: "CloudError",
+    cloudCode: "TimeoutError",
+  });
+  await world.untilPhase(web, "Ready");
+  expect(vmPuts(world)).toHaveLength(1);
+});
+
+test("a NIC that goes before its VM is made is Missing, and is made again unaided", async () => {
+  const world = await withCluster();
+  world.cloud.fail({ method: "GET", url: "/virtualMachines/web", status: 503, code: "ServiceUnavailable" });
+  await world.apply(web);
+  await untilProblem(world);
+  await world.command("pause", web);
+  await world.cloud.change("DELETE", `${network}/networkInterfaces/web-nic`);
+  await world.command("resume", web);
+
+  await world.until(web, ({ status }) => status.problem?.code === "Missing");
+  expect((await world.untilPhase(web, "Ready")).status.problem).toBeUndefined();
+  expect(world.cloud.find("networkInterfaces/web-nic").properties.virtualMachine.id).toMatch(/\/web$/);
+});
+
+test("a VM whose create fails for lack of room is known to be ours, and is written again unaided", async () => {
+  const world = await withCluster();
+  world.cloud.fail({ ...vmCreate, operation: "Failed", code: "AllocationFailed" });
+  await world.apply(web);
+  const { resources } = await untilProblem(world);
+  const failed = world.cloud.find("virtualMachines/web");
+  expect(failed.properties.provisioningState).toBe("Failed");
+  expect(resources).toContain(failed.id);
+
+  await world.untilPhase(web, "Ready");
+  expect(world.cloud.find("virtualMachines/web").properties).toMatchObject({
+    provisioningState: "Succeeded",
+    vmId: failed.properties.vmId,
+  });
+});
+
+test("a VM that comes up three minutes after its operation failed is read again, and left as it is", async () => {
+  const world = await withCluster();
+  world.cloud.fail({ ...vmCreate, operation: "Failed", code: "OSProvisioningTimedOut" });
+  await world.apply(web);
+  await untilProblem(world);
+  const { body } = vmPuts(world)[0];
+  world.cloud.takeWrites();
+
+  // The simulator's VMs do not recover by themselves, so another's write, which takes 74 s, stands in.
+  await world.clock.advance(180 - 74);
+  world.cloud.call("PUT", `${compute}/virtualMachines/web`, body);
+  expect((await world.untilPhase(web, "Ready")).status.vmState).toBe("Succeeded");
+  expect(world.cloud.takeWrites().filter((write) => !write.endsWith(" tags"))).toEqual([]);
+});
+
+test("a role whose principal is unknown for 45 s, and whose reply is then lost, is assigned once", async () => {
+  const world = await withCluster();
+  const assignments = () => world.cloud.names().filter((name) => name.startsWith("roleAssignments/"));
+  const refusal = (status, code) => ({ status, headers: {}, body: JSON.stringify({ error: { code } }) });
+  const puts = [];
+  world.cloud.intercept = ({ at, method, path }, forward) => {
+    if (method !== "PUT" || !path.includes("/roleAssignments/")) return forward();
+    puts.push(at);
+    if (at < puts[0] + 45_000) return refusal(400, "PrincipalNotFound");
+    if (assignments().length > 0) return refusal(409, "RoleAssignmentExists");
+    forward();
+    return Promise.reject(new Error("socket hang up"));
+  };
+  await world.apply(edited(web, { identity: "SystemAssigned", systemAssignedIdentityRole: {} }));
+  await world.until(web, () => assignments().length > 0);
+  expect(puts.length).toBeGreaterThan(2);
+  expect(JSON.stringify(await world.history(web))).not.toContain("PrincipalNotFound");
+
+  expect((await world.untilPhase(web, "Ready")).status.problem).toBeUndefined();
+  expect(assignments()).toHaveLength(1);
+  await world.remove(web);
+  expect(assignments()).toEqual([]);
+});
+
+test("quota, zone capacity, a missing image and a policy each have a code and advice of their own", async () => {
+  const world = await withCluster();
+  const refuse = (name, fault) =>
+    world.cloud.fail({ method: "PUT", url: `/virtualMachines/${name}`, ...fault });
+  world.cloud.call("PUT", "/_sim/quota", { name: "lowPriorityCores", limit: 0 });
+  world.cloud.call("PUT", "/_sim/capacity", { zone: "2" });
+  refuse("image", { status: 404, code: "PlatformImageNotFound" });
+  refuse("policy", { status: 403, code: "RequestDisallowedByPolicy" });
+  const machines = [
+    azureMachine("quota", { spotVMOptions: {} }),
+    azureMachine("zone", { failureDomain: "2" }),
+    azureMachine("image"),
+    azureMachine("policy"),
+  ];
+  await world.apply(...machines);
+
+  const problems = [];
+  for (const manifest of machines) problems.push((await untilProblem(world, manifest)).problem);
+  expect(problems).toMatchObject([
+    { code: "QuotaExceeded", advice: expect.stringContaining("quota") },
+    { code: "NoCapacity", advice: expect.stringContaining("room") },
+    { code: "InvalidConfiguration", advice: expect.stringContaining("image") },
+    { code: "PolicyDenied", advice: expect.stringContaining("policy") },
+  ]);
+  expect(world.cloud.names().filter((name) => name.startsWith("virtualMachines/"))).toEqual([
+    "virtualMachines/zone",
+  ]);
+});
+
+test("spot on an ephemeral disk is refused before any call if it asks to be deallocated", async () => {
+  const world = await withCluster();
+  const osDisk = { osType: "Linux", diffDiskSettings: { option: "Local" } };
+  const spot = edited(web, { osDisk, spotVMOptions: { evictionPolicy: "Deallocate" } });
+  await expect(world.apply(spot)).rejects.toThrow("must be Delete");
+  await world.clock.advance(60);
+  expect(world.cloud.requests).toEqual([]);
 });
 
 test("a poll URL on another host is asked of the same Resource Manager", async () => {

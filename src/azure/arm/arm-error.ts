@@ -1,19 +1,30 @@
 import type { PipelineResponse } from "@azure/core-rest-pipeline";
-import { parseJson } from "../../protocol/json.js";
-
-export interface ErrorBody {
-  code?: string;
-  message?: string;
-  details?: ErrorBody[];
-}
+import { asWord, bodyOf, complaintsIn, type Complaint } from "./reply.js";
 
 export const outsideLimitsCode = "OutsideLimits";
 
+/** Three times the longest wait that Azure documents, which is Compute's 1,200 s. */
+const longestRetryAfterSeconds = 3600;
+
+/** These come with a 404 too, but say that the question could not be put, and nothing of the resource. */
+const notAboutTheResource = /Subscription|^Invalid|^NoRegisteredProvider/;
+
+/** What is known of the call, beside the error itself. */
+interface Circumstances {
+  method?: string;
+  status?: number;
+  requestId?: string;
+  retryAfterSeconds?: number;
+}
+
 /** Anything that went wrong between Millwright and the Resource Manager. */
 export class ArmError extends Error {
+  readonly status: number | undefined;
   readonly code: string | undefined;
   /** The code, then those of the details. */
   readonly codes: string[];
+  /** What the error and its details say that they are about. */
+  readonly targets: string[];
   readonly requestId: string | undefined;
   readonly retryAfterSeconds: number | undefined;
   readonly #method: string | undefined;
@@ -21,44 +32,52 @@ export class ArmError extends Error {
   private constructor(
     /** `refused` is an HTTP error; `failed` is an operation that was accepted and then failed. */
     readonly outcome: "refused" | "failed" | "unanswered",
-    readonly status: number | undefined,
-    body: ErrorBody,
-    reply?: PipelineResponse,
+    complaints: Complaint[],
+    { method, status, requestId, retryAfterSeconds }: Circumstances = {},
   ) {
-    const details = Array.isArray(body.details) ? body.details : [];
-    const messages = new Set([body, ...details].flatMap(({ message }) => message ?? []));
-    super([...messages].join(" ") || `Azure answered ${status ?? "nothing"} with no explanation`);
-    this.code = body.code;
-    this.codes = [body, ...details].flatMap(({ code }) => code ?? []);
-    this.requestId = reply?.headers.get("x-ms-request-id");
-    this.retryAfterSeconds = reply && retryAfterOf(reply);
-    this.#method = reply?.request.method;
+    const messages = new Set(complaints.flatMap(({ message }) => message ?? []));
+    const code = complaints[0]?.code;
+    super([...messages].join(" ") || `Azure answered ${code ?? status ?? "nothing"} with no explanation`);
+    this.status = status;
+    this.code = code;
+    this.codes = complaints.flatMap(({ code }) => code ?? []);
+    this.targets = complaints.flatMap(({ target }) => target ?? []);
+    this.requestId = requestId;
+    this.retryAfterSeconds = retryAfterSeconds;
+    this.#method = method;
   }
 
   static fromReply(reply: PipelineResponse): ArmError {
-    const body = bodyOf(reply).error ?? {};
+    const body = bodyOf(reply);
+    // Some providers leave out the envelope.
+    const complaints = complaintsIn(body?.error ?? body);
     // A success that cannot be read tells no more than silence does.
-    return new ArmError(reply.status < 300 ? "unanswered" : "refused", reply.status, body, reply);
+    return new ArmError(reply.status < 300 ? "unanswered" : "refused", complaints, circumstancesOf(reply));
   }
 
-  static failed(body: ErrorBody, reply?: PipelineResponse): ArmError {
-    return new ArmError("failed", undefined, body, reply);
+  /** `error` is in Azure's form: a code, a message and details. */
+  static failed(error: unknown, reply?: PipelineResponse): ArmError {
+    // The status is that of the poll, which went well.
+    return new ArmError(
+      "failed",
+      complaintsIn(error),
+      reply && { ...circumstancesOf(reply), status: undefined },
+    );
   }
 
   /** A write that Millwright itself holds back. */
   static outsideLimits(message: string): ArmError {
-    return new ArmError("refused", 403, { code: outsideLimitsCode, message });
+    return new ArmError("refused", [{ code: outsideLimitsCode, message }], { status: 403 });
   }
 
   static unanswered(cause: unknown): ArmError {
     const { name, message } = cause instanceof Error ? cause : new Error(String(cause));
-    return new ArmError("unanswered", undefined, { code: name, message });
+    return new ArmError("unanswered", [{ code: name, message }]);
   }
 
-  /** The resource, its parent or its group does not exist. */
+  /** The resource, its parent or its group does not exist. A delete ends on this, so a gateway's 404 must not count. */
   get isNotFound(): boolean {
-    // An identity that cannot see a subscription learns nothing of what is in it, and a delete must not take that for gone.
-    return this.status === 404 && this.code !== "SubscriptionNotFound";
+    return this.status === 404 && this.code !== undefined && !notAboutTheResource.test(this.code);
   }
 
   /** Azure is known not to have carried the request out. */
@@ -73,20 +92,23 @@ export class ArmError extends Error {
   }
 }
 
-/** What Millwright reads from a reply without the SDK's help. */
-export interface ReplyBody {
-  error?: ErrorBody;
-  status?: string;
-  properties?: { provisioningState?: string };
+function circumstancesOf(reply: PipelineResponse): Circumstances {
+  return {
+    method: reply.request.method,
+    status: reply.status,
+    requestId: asWord(reply.headers.get("x-ms-request-id")),
+    retryAfterSeconds: retryAfterOf(reply),
+  };
 }
 
-export function bodyOf(reply: PipelineResponse): ReplyBody {
-  return parseJson(reply.bodyAsText ?? "") ?? {};
-}
-
-export function retryAfterOf(reply: PipelineResponse): number | undefined {
-  const seconds = Number(reply.headers.get("retry-after"));
-  return seconds > 0 ? seconds : undefined;
+/** The seconds that a reply asks to be left alone for, whether it gives them as a number or as a date. */
+export function retryAfterOf({ headers }: PipelineResponse): number | undefined {
+  const text = headers.get("retry-after");
+  if (text === undefined) return undefined;
+  // A date is measured against the sender's own clock, which may not agree with ours.
+  const sentAt = Date.parse(headers.get("date") ?? "") || Date.now();
+  const seconds = text.endsWith("GMT") ? (Date.parse(text) - sentAt) / 1000 : Number(text);
+  return seconds > 0 ? Math.min(seconds, longestRetryAfterSeconds) : undefined;
 }
 
 /** Undefined in place of a 404. */

@@ -5,18 +5,22 @@ import type { Limits } from "../limits/limits.js";
 import type { Login } from "../sign-in/login.js";
 import { Session } from "../sign-in/session.js";
 import type { Access, Account } from "./access.js";
-import { Arm } from "./arm.js";
+import { Arm, type FailedPolls } from "./arm.js";
 import { Recent } from "./recent.js";
 import { SkuCache } from "./skus.js";
+import { timed } from "./transport.js";
 
 /** A token takes a few kilobytes to keep, and a subscription's SKUs some megabytes. */
 const mostSessions = 256;
 const mostSkuCaches = 32;
+/** A poll URL is up to some kilobytes long. */
+const mostFailingPolls = 10_000;
 
 /** Makes the clients for each activity, and keeps what is worth keeping between them: tokens and SKUs. */
 export class ArmClients {
   readonly #sessions = new Recent<Session>(mostSessions);
   readonly #skus = new Recent<SkuCache>(mostSkuCaches);
+  readonly #failedPolls: FailedPolls = new Recent(mostFailingPolls);
 
   constructor(
     readonly access: Access,
@@ -44,6 +48,11 @@ export class ArmClients {
   #arm(account: Account, limits: Limits, token: string | undefined): Arm {
     const key = `${account.environment} ${account.subscriptionId}`;
     const skus = this.#skus.obtain(key, () => new SkuCache(this.clock));
-    return new Arm(this.access, { account, token, limits }, skus);
+    const endpoint = this.access.endpointOf(account);
+    const httpClient = timed(this.access.httpClient, this.clock);
+    return new Arm(
+      { subscriptionId: account.subscriptionId, endpoint, token, limits },
+      { httpClient, skus, failedPolls: this.#failedPolls },
+    );
   }
 }

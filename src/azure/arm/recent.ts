@@ -13,4 +13,8 @@ export class Recent<Value> {
     if (oldest !== undefined && this.#entries.size > this.capacity) this.#entries.delete(oldest);
     return value;
   }
+
+  delete(key: string): void {
+    this.#entries.delete(key);
+  }
 }
