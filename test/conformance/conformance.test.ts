@@ -25,8 +25,9 @@ function report() {
   const score = (some) => `${agreeing(some).length} of ${some.length} (${(shareOf(some) * 100).toFixed(1)}%)`;
   const disagreements = results
     .filter(({ agrees }) => !agrees)
-    .map(({ place, azure, simulator }) => {
-      return `${place}\n  Azure: ${azure}. Simulator: ${simulator}.\n  ${exceptions[place] ?? "No reason is known."}`;
+    .map(({ place, azure, simulator, simulated }) => {
+      const reason = exceptions[place] ?? `No reason is known. ${simulated.body?.error?.message ?? ""}`;
+      return `${place}\n  Azure: ${azure}. Simulator: ${simulator}.\n  ${reason}`;
     });
   return [
     `Recordings: ${replayable.length}`,

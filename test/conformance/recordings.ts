@@ -48,7 +48,7 @@ export function untilGroupDelete(exchanges) {
  */
 export function inCausalOrder(exchanges) {
   const ordered = [...exchanges];
-  for (const refusal of exchanges.filter(({ status }) => status === 429 || status === 409)) {
+  for (const refusal of exchanges) {
     const cause = causeOf(refusal, exchanges);
     if (!cause || cause.line < refusal.line) continue;
     ordered.splice(ordered.indexOf(refusal), 1);
@@ -57,8 +57,10 @@ export function inCausalOrder(exchanges) {
   return ordered;
 }
 
-function causeOf(refusal, exchanges) {
-  const explanation = JSON.stringify(errorOf(refusal));
+/** The request that began the operation, or made the resource, which a refusal for being busy names. */
+export function causeOf(refusal, exchanges) {
+  if (refusal.status !== 429 && refusal.status !== 409) return undefined;
+  const explanation = JSON.stringify(errorOf(refusal) ?? "");
   return exchanges.find((other) => {
     const operation = other.headers["azure-asyncoperation"]?.split("?")[0].split("/").at(-1);
     // Some recorders zero every GUID.

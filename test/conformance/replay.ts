@@ -1,12 +1,15 @@
 import { Simulator } from "../../src/simulator/index.js";
 import { VirtualClock } from "../support/virtual-clock.js";
-import { errorOf, inCausalOrder, isPoll, untilGroupDelete } from "./recordings.js";
+import { causeOf, errorOf, inCausalOrder, isPoll, untilGroupDelete } from "./recordings.js";
 import { Translation } from "./translation.js";
 
 const origin = "http://127.0.0.1";
 
 /** Longer than any median. */
 const patienceSeconds = 600;
+
+/** A refusal that was answered after its cause is sent at least this much later than that. */
+const replySeconds = 0.5;
 
 /**
  * Sends a recording's requests to a new simulator, and answers with both replies to each one that is not a poll.
@@ -26,7 +29,8 @@ export async function replay({ exchanges }) {
   const translation = new Translation(exchanges, skus.body.value);
 
   async function sendUntil(request, isSettled) {
-    let reply = send(request);
+    const first = send(request);
+    let reply = first;
     let seconds = 0;
     while (!isSettled(reply) && seconds < patienceSeconds) {
       // Short steps at first, so that waiting for one operation does not end another with it.
@@ -35,12 +39,21 @@ export async function replay({ exchanges }) {
       await clock.advance(step);
       reply = send(request);
     }
-    return { reply, waited: seconds > 0 };
+    // Repeats spend tokens, so the last reply may be a 429 that hides the real refusal.
+    return { reply: isSettled(reply) ? reply : first, waited: seconds > 0 };
+  }
+
+  const elapsed = () => (clock.now() - start) / 1000;
+  const sentAt = new Map();
+  function dueAt(recorded) {
+    const cause = causeOf(recorded, exchanges);
+    const afterCause = sentAt.has(cause) && cause.line < recorded.line ? sentAt.get(cause) + replySeconds : 0;
+    return Math.max(recorded.at ?? 0, afterCause);
   }
 
   const results = [];
   for (const recorded of inCausalOrder(untilGroupDelete(exchanges))) {
-    await clock.advance(Math.max(0, (recorded.at ?? 0) - (clock.now() - start) / 1000));
+    await clock.advance(Math.max(0, dueAt(recorded) - elapsed()));
     if (isPoll(recorded)) {
       const url = translation.pollUrl(recorded);
       if (url && isFinished(recorded.status, recorded.responseBody))
@@ -51,6 +64,7 @@ export async function replay({ exchanges }) {
       translation.request(recorded),
       (reply) => !isEarly(reply, recorded),
     );
+    sentAt.set(recorded, elapsed());
     translation.learn(recorded, reply);
     results.push({ recorded, simulated: reply, waited });
   }
@@ -85,7 +99,7 @@ function isFinished(status, body) {
   return status !== 202 && status !== 429 && status < 500 && body?.status !== "InProgress";
 }
 
-/** Sending such a request again is harmless: a read and a refused write change nothing. */
+/** Such a request can be sent again, since a read and a refused write change no resource. */
 function isEarly({ status, body }, recorded) {
   if (recorded.status === 404) return body?.properties?.provisioningState === "Deleting";
   return recorded.status < 400 && status >= 400 && status !== 404;

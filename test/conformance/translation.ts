@@ -1,6 +1,7 @@
 /** Large enough for whatever a recorded VM attaches, and it has premium storage. */
 const standInSize = "Standard_D16s_v3";
 const standInRegion = "eastus";
+const standInKey = "ssh-ed25519 AAAA";
 
 /** What Azure chooses, and a later request may quote. */
 const chosenByAzure = ["principalId", "clientId", "name", "etag"];
@@ -28,7 +29,9 @@ export class Translation {
     return {
       method,
       url: this.#inSegments(url),
-      body: requestBody ? JSON.stringify(requestBody, (_key, value) => this.#translated(value)) : undefined,
+      body: requestBody
+        ? JSON.stringify(requestBody, (key, value) => this.#translated(unmasked(key, value)))
+        : undefined,
       headers: ifMatch === undefined ? {} : { "if-match": this.#translated(ifMatch) },
     };
   }
@@ -65,6 +68,11 @@ export class Translation {
   #inSegments(path) {
     return path.replace(/(?<=\/)[^/?]+/g, (segment) => this.#values.get(segment) ?? segment);
   }
+}
+
+/** Azure saw a real SSH key where the recorder left a mask. */
+function unmasked(key, value) {
+  return key === "keyData" && value === "REDACTED" ? standInKey : value;
 }
 
 /** Data disks are paired by LUN, since the two may list them in different orders. */

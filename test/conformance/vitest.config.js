@@ -1,3 +1,3 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({ test: { include: ["test/conformance/*.test.ts"], testTimeout: 120_000 } });
+export default defineConfig({ test: { include: ["test/conformance/*.test.ts"], hookTimeout: 300_000 } });
