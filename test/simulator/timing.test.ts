@@ -156,3 +156,15 @@ test("a delayed request takes effect at once, and its reply is held for that lon
   expect(world.put(group, { location, tags: { a: "1" } }).notBefore).toBe(world.clock.now() + 4000);
   expect(world.get(group)).toMatchObject({ notBefore: undefined, body: { tags: { a: "1" } } });
 });
+
+test("a lagging create is missing from the lists of groups and of a group's contents", async () => {
+  const world = await withGroup();
+  const lists = [`${subscription}/resourceGroups`, `${group}/resources`];
+  const counts = () => lists.map((list) => world.get(list).body.value.length);
+  world.fault({ lag: 20, times: 2 });
+  world.put(`${group}2`, { location });
+  world.put(network("routeTables/table"), { location });
+  expect(counts()).toEqual([1, 0]);
+  await world.clock.advance(20);
+  expect(counts()).toEqual([2, 1]);
+});

@@ -3,7 +3,7 @@ import { assumed } from "../core/errors.js";
 import { reply, type Call, type SimulatorResponse } from "../core/http.js";
 import { isWithin, sameName, shouting, subscriptionOf } from "../core/ids.js";
 import type { Resource } from "../core/resource.js";
-import { render } from "../core/view.js";
+import type { Body } from "../core/view.js";
 import { kinds } from "../kinds.js";
 import { usagesOf } from "../quota.js";
 import { roleAssignmentsPath, scopeOf } from "../role-assignments.js";
@@ -16,11 +16,9 @@ const pageSize = 100;
 export function listCollection(cloud: Cloud, call: Call): SimulatorResponse {
   // Recorded: Compute gives the group in capitals when it lists a whole subscription.
   const isShouted = /^\/subscriptions\/[^/]+\/providers\/Microsoft\.Compute\//i.test(call.path);
-  return page(call, membersOf(cloud, call.path), (resource) => {
-    const stale = cloud.aftermath.staleView(resource.id);
-    const body = stale ? stale.body : renderAsAsked(cloud, call, resource);
-    return body && isShouted ? { ...body, id: shouting(resource.id, "group") } : body;
-  });
+  return page(cloud, call, membersOf(cloud, call.path), (body) =>
+    isShouted ? { ...body, id: shouting(String(body.id), "group") } : body,
+  );
 }
 
 function membersOf(cloud: Cloud, path: string): Resource[] {
@@ -35,7 +33,7 @@ function membersOf(cloud: Cloud, path: string): Resource[] {
 
 export function listGroups(cloud: Cloud, call: Call): SimulatorResponse {
   const groups = cloud.resources.children(subscriptionOf(call.path), kinds.group);
-  return page(call, groups, (group) => render(cloud, group));
+  return page(cloud, call, groups);
 }
 
 /** ARM knows only of resources that have a location, and nothing of their properties. */
@@ -43,10 +41,7 @@ export function listGroupContents(cloud: Cloud, call: Call): SimulatorResponse {
   const contents = cloud.resources.descendants(requireGroup(cloud, call.path).id);
   const tracked = contents.filter((resource) => cloud.typeOf(resource).tracked);
   tracked.sort((one, other) => one.serial - other.serial);
-  return page(call, tracked, (resource) => {
-    const { properties, etag, resources, ...summary } = render(cloud, resource);
-    return summary;
-  });
+  return page(cloud, call, tracked, ({ properties, etag, resources, ...summary }) => summary);
 }
 
 /** Lists those at, above and below the scope. */
@@ -61,7 +56,7 @@ export function listRoleAssignments(cloud: Cloud, call: Call): SimulatorResponse
     const inScope = isWithin(scope, scopeOf(id)) || (includesBelow && isWithin(id, scope));
     return inScope && (principal === undefined || sameName(properties.principalId, principal));
   });
-  return page(call, assignments, (assignment) => render(cloud, assignment));
+  return page(cloud, call, assignments);
 }
 
 export function listSkus(cloud: Cloud, call: Call): SimulatorResponse {
@@ -81,16 +76,20 @@ export function listUsages(cloud: Cloud, { path }: Call): SimulatorResponse {
 
 /** The link names the last resource given, not an offset, so a delete between two pages hides nothing. */
 function page(
+  cloud: Cloud,
   call: Call,
   inOrderMade: Resource[],
-  show: (resource: Resource) => object | undefined,
+  reshape = (body: Body): object => body,
 ): SimulatorResponse {
   const after = Number(call.url.searchParams.get("$skiptoken") ?? 0);
   if (!Number.isInteger(after))
     throw assumed.badRequest("InvalidSkipToken", "The $skiptoken is not from a nextLink.");
   const remaining = inOrderMade.filter(({ serial }) => serial > after);
   const shown = remaining.slice(0, pageSize);
-  const value = shown.flatMap((resource) => show(resource) ?? []);
+  const value = shown.flatMap((resource) => {
+    const { body } = cloud.aftermath.staleView(resource.id) ?? { body: renderAsAsked(cloud, call, resource) };
+    return body ? [reshape(body)] : [];
+  });
   if (shown.length === remaining.length) return reply(200, { value });
 
   const next = new URL(call.url);
