@@ -69,6 +69,8 @@ export const durations = {
   extensionUpdate: like(extensionCreate),
   extensionDelete: recorded(10, 21, 91, 91),
 
+  /** How long Azure takes to accept a write. Another that comes within that time was sent together with it. */
+  acceptance: exactly("assumed", 0.5),
   /** How long a new identity stays unknown to the role service. Its 90th percentile is assumed. */
   principalLag: recorded(6, 39, 120, 252),
   /** How long a NIC is held for a VM whose create was refused. */

@@ -53,7 +53,9 @@ async function answer(
   scheme: string,
 ): Promise<SimulatorResponse> {
   try {
-    return simulator.handle(await read(incoming, scheme));
+    const request = await read(incoming, scheme);
+    if (URL.canParse(request.url)) return simulator.handle(request);
+    return simulators.badRequest("BadRequest", "The Host header and the path make no URL.").toResponse();
   } catch (error) {
     return simulators
       .refusal(500, "InternalServerError", `The simulator failed: ${String(error)}`)

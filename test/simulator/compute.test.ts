@@ -234,7 +234,7 @@ describe("deleting a VM", () => {
 });
 
 describe("disks", () => {
-  test("a VM's disks lie in its zone, name it as their manager, and take none of its tags", async () => {
+  test("a VM's disks lie in its zone, name it as their manager, and start with its tags", async () => {
     const { value } = (await withVm({ zones: ["2"], tags: { a: "1" }, dataDisks: [dataDisk] })).get(
       compute("disks"),
     ).body;
@@ -247,7 +247,7 @@ describe("disks", () => {
       { name: "os", ...disk },
       { name: "data", ...disk },
     ]);
-    expect(value.map(({ tags }) => tags)).toEqual([undefined, undefined]);
+    expect(value.map(({ tags }) => tags)).toEqual([{ a: "1" }, { a: "1" }]);
   });
 
   test("an ephemeral OS disk is no resource", async () => {

@@ -61,11 +61,28 @@ describe("virtual networks", () => {
     const add = (name, addressPrefix, headers) =>
       world.put(`${vnet}/subnets/${name}`, { properties: { addressPrefix } }, headers);
     expect(add("a", "10.0.1.0/24", { "if-match": stale }).outcome).toBe("201");
-    expect(add("b", "10.0.2.0/24").outcome).toBe("409 AnotherOperationInProgress");
+    expect(add("b", "10.0.2.0/24")).toMatchObject({
+      outcome: "429 RetryableError",
+      headers: { "retry-after": "12" },
+    });
     expect(world.delete(subnet).outcome).toBe("409 AnotherOperationInProgress");
+    await world.clock.advance(1);
+    expect(add("b", "10.0.2.0/24").outcome).toBe("409 AnotherOperationInProgress");
     await world.settle();
     expect(world.get(subnet).body.etag).toBe(world.get(vnet).body.etag);
     expect(add("b", "10.0.2.0/24", { "if-match": stale }).outcome).toBe("412 PreconditionFailed");
+  });
+
+  test("a peering cannot be deleted while its network is being deleted", async () => {
+    const world = await withNetwork();
+    const [remote, peering] = [`${vnet}2`, `${vnet}/virtualNetworkPeerings/out`];
+    await world.make(remote, {
+      location,
+      properties: { addressSpace: { addressPrefixes: ["10.1.0.0/16"] } },
+    });
+    await world.make(peering, { properties: { remoteVirtualNetwork: { id: remote } } });
+    world.delete(vnet);
+    expect(world.delete(peering).outcome).toBe("400 ReferencedResourceNotProvisioned");
   });
 
   test("a second write to the same resource cancels the first", async () => {
@@ -325,7 +342,7 @@ describe("load balancers", () => {
     expect(world.get(`${balancer}/inboundNatRules`).body.value).toEqual([]);
   });
 
-  test("the balancer reflects its members, and stays until they have left", async () => {
+  test("the balancer reflects its members, and stays until they have left its NAT rules", async () => {
     const world = await withBalancer();
     await world.make(nic, member);
     const configuration = { id: `${nic}/ipConfigurations/ip0` };
@@ -335,10 +352,29 @@ describe("load balancers", () => {
     ]);
     expect(world.put(`${nic}2`, member).outcome).toBe("400 InboundNatRuleInUse");
     expect(world.delete(natRule).outcome).toBe("400 InboundNatRuleInUse");
-    expect(world.delete(balancer).outcome).toBe("400 LoadBalancerBackendAddressPoolInUse");
+    expect(world.delete(pool.id).outcome).toBe("400 LoadBalancerBackendAddressPoolInUse");
+    expect(world.delete(balancer).outcome).toBe("400 InboundNatRuleInUse");
     await world.make(nic, nicBody());
     await world.remove(balancer);
     expect(world.delete(publicIp).outcome).toBe("202");
+  });
+
+  test.each([
+    [
+      "a PUT that drops it",
+      (world) => world.put(balancer, balancerBody({ backendAddressPools: [], loadBalancingRules: [] })),
+    ],
+    ["the balancer's delete", (world) => world.delete(balancer)],
+  ])("a pool loses its members to %s", async (_how, drop) => {
+    const world = await withBalancer();
+    await world.make(nic, nicBody({ loadBalancerBackendAddressPools: [pool] }));
+    await world.make(vm, vmBody());
+    const reply = drop(world);
+    expect(world.poll(reply).body.status).toBe("InProgress");
+    expect(await world.endOf(reply)).toBe("Succeeded");
+    expect(
+      world.properties(nic).ipConfigurations[0].properties.loadBalancerBackendAddressPools,
+    ).toBeUndefined();
   });
 
   test("a balancer that serves a VM takes 67 s to update", async () => {

@@ -9,7 +9,10 @@ import { settledPower } from "./vm-power.js";
 const schema = z.looseObject({
   publisher: z.string().min(1),
   type: z.string().min(1),
-  typeHandlerVersion: z.string().regex(/^\d+\.\d+$/, "Expected a major and a minor version, such as 2.1"),
+  typeHandlerVersion: z
+    .string()
+    .regex(/^\d+\.\d+$/, "Expected a major and a minor version, such as 2.1")
+    .optional(),
   autoUpgradeMinorVersion: z.boolean().default(false),
 });
 export type ExtensionProperties = z.infer<typeof schema>;
@@ -37,6 +40,11 @@ export const extensions: ResourceType<ExtensionProperties> = {
         throw assumed.changeNotAllowed(field);
     }
 
+    // Recorded: an update may leave the version out, and keeps it.
+    const { typeHandlerVersion = existing?.properties.typeHandlerVersion } = draft.properties;
+    if (typeHandlerVersion === undefined)
+      throw assumed.invalidParameter("typeHandlerVersion", "A new extension needs a version.");
+
     const handler = `${draft.properties.publisher}.${draft.properties.type}`;
     const claim = `${vm.guid} ${handler}`;
     const rival = cloud.resources.users(claim).find(({ id }) => !sameName(id, draft.id));
@@ -48,6 +56,6 @@ export const extensions: ResourceType<ExtensionProperties> = {
 
     // Nothing reads the secrets back, so they are not kept.
     const { protectedSettings, ...properties } = draft.properties;
-    return { ...draft, properties, uses: [claim] };
+    return { ...draft, properties: { ...properties, typeHandlerVersion }, uses: [claim] };
   },
 };

@@ -61,6 +61,7 @@ export const virtualMachines: ResourceType<VmProperties> = {
         storageProfile,
         osProfile,
         power: existing?.properties.power,
+        isGeneralized: existing?.properties.isGeneralized,
         timeCreated: existing?.properties.timeCreated ?? cloud.timestamp(),
       },
       uses: [...sets, ...groups, ...nics, ...diskIdsOf(storageProfile), ...claims],
@@ -71,9 +72,9 @@ export const virtualMachines: ResourceType<VmProperties> = {
     return vm;
   },
 
-  checkAction: (_cloud, vm, verb) => checkPowerAction(vm, verb),
+  checkAction: checkPowerAction,
   foresee: allocationFailure,
-  afterSuccess: (vm, operation) => poweredAfter(withoutLeavingDisks(vm), operation),
+  afterSuccess: (vm, verb) => poweredAfter(withoutLeavingDisks(vm), verb),
 
   view(cloud, { id, guid, properties: { osProfile, storageProfile, additionalCapabilities = {} } }) {
     const extensions = cloud.resources.children(id, kinds.extension).map((each) => render(cloud, each));
@@ -88,6 +89,7 @@ export const virtualMachines: ResourceType<VmProperties> = {
           Object.keys(additionalCapabilities).length > 0 ? additionalCapabilities : undefined,
         instanceView: undefined,
         power: undefined,
+        isGeneralized: undefined,
       },
     };
   },
@@ -136,7 +138,7 @@ function joinAvailabilitySet(cloud: Cloud, vm: Vm): string[] {
       "The set must be in the VM's own resource group and region.",
     );
   }
-  if (!sameName(set.envelope.sku?.name, "Aligned")) {
+  if (!vm.properties.storageProfile.osDisk.vhd && !sameName(set.envelope.sku?.name, "Aligned")) {
     throw assumed.notAllowed(
       `A VM with managed disks needs an Aligned availability set, and '${set.name}' is not one.`,
     );

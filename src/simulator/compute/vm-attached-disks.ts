@@ -19,8 +19,9 @@ export function withoutLeavingDisks(vm: Vm): Vm {
 }
 
 /** Recorded: a VM may name its disks with the group in capitals. */
-export function storageProfileView(profile: StorageProfile): StorageProfile {
-  const shouted = <Disk extends VmDisk>(disk: Disk): Disk => {
+export function storageProfileView(profile: StorageProfile): object {
+  const shouted = (disk: VmDisk): object => {
+    if (disk.vhd) return { ...disk, managedDisk: undefined };
     const { id } = disk.managedDisk;
     return { ...disk, managedDisk: { ...disk.managedDisk, id: id && shouting(id, "group") } };
   };
@@ -53,7 +54,7 @@ export function keep<Disk extends VmDisk>(cloud: Cloud, existing: Vm, asked: Dis
     deleteOption = before.deleteOption,
     diskSizeGB = before.diskSizeGB,
   } = asked;
-  if (diskSizeGB !== before.diskSizeGB) {
+  if (diskSizeGB !== before.diskSizeGB && !before.vhd) {
     const disk = cloud.resources.get(before.managedDisk.id ?? "", kinds.disk);
     if (!disk || existing.properties.power !== "deallocated") {
       throw assumed.notAllowed(`Disk ${before.name ?? ""} cannot be resized through a running VM.`);

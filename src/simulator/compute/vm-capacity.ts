@@ -4,12 +4,12 @@ import type { Cloud } from "../core/cloud.js";
 import { documented, type ErrorBody } from "../core/errors.js";
 import { sameName } from "../core/ids.js";
 import type { Change } from "../core/resource-type.js";
-import { settledPower } from "./vm-power.js";
+import { eventualPower } from "./vm-power.js";
 import type { Vm, VmProperties } from "./vm-schema.js";
 
 /** Refuses a size that the subscription may not use there, or that Azure knows it has no room for. */
 export function checkOnOffer(cloud: Cloud, vm: Vm, size: Size, existing: Vm | undefined): void {
-  if (!needsRoom(vm, { existing })) return;
+  if (!needsRoom(cloud, vm, { existing })) return;
   const [zone] = vm.envelope.zones ?? [];
   const isBarred = size.isRestricted || (zone !== undefined && !size.zones.includes(zone));
   if (isBarred || shortageFor(cloud, vm)?.atOnce) {
@@ -19,7 +19,7 @@ export function checkOnOffer(cloud: Cloud, vm: Vm, size: Size, existing: Vm | un
 
 /** Documented: Azure accepts the request, and finds out afterwards that there is no room. */
 export function allocationFailure(cloud: Cloud, vm: Vm, change: Change<VmProperties>): ErrorBody | undefined {
-  if (!needsRoom(vm, change) || !shortageFor(cloud, vm)) return undefined;
+  if (!needsRoom(cloud, vm, change) || !shortageFor(cloud, vm)) return undefined;
   return {
     code: vm.envelope.zones?.length ? "ZonalAllocationFailed" : "AllocationFailed",
     message: `There is not enough capacity for ${vm.properties.hardwareProfile.vmSize} in ${placeOf(vm)}.`,
@@ -27,13 +27,14 @@ export function allocationFailure(cloud: Cloud, vm: Vm, change: Change<VmPropert
 }
 
 /** A VM needs room to be made, to be started from deallocated, and to be resized while it holds a host. */
-function needsRoom(vm: Vm, { verb, existing }: Change<VmProperties>): boolean {
-  const power = settledPower(existing ?? vm);
+function needsRoom(cloud: Cloud, vm: Vm, { verb, existing }: Change<VmProperties>): boolean {
+  const power = eventualPower(cloud, existing ?? vm);
   if (verb !== undefined) return verb === "start" && power !== "running" && power !== "stopped";
-  if (!existing) return true;
-  if (power === undefined) return existing.state === "Failed";
+  if (!existing || power === undefined) return true;
   const sizeOf = ({ properties }: Vm): string => properties.hardwareProfile.vmSize;
-  return power !== "deallocated" && !sameName(sizeOf(vm), sizeOf(existing));
+  // A resize that found no room has stored its size all the same, so its retry looks like no change.
+  const isRetry = existing.failure?.code.endsWith("AllocationFailed") ?? false;
+  return power !== "deallocated" && (isRetry || !sameName(sizeOf(vm), sizeOf(existing)));
 }
 
 function shortageFor(cloud: Cloud, { location: region, envelope, properties }: Vm): Shortage | undefined {

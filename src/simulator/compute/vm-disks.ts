@@ -25,9 +25,7 @@ export function provideDisks(cloud: Cloud, vm: Vm, existing: Vm | undefined): St
   const wanted = asked.dataDisks
     .filter(({ toBeDetached }) => !toBeDetached)
     .map((disk) => provideDataDisk(cloud, vm, disk, existing));
-  const leaving = attached.filter(
-    (disk) => !wanted.some(({ managedDisk }) => managedDisk.id === disk.managedDisk.id),
-  );
+  const leaving = attached.filter((disk) => !wanted.some((other) => storageOf(other) === storageOf(disk)));
   return {
     ...asked,
     imageReference: before ? before.imageReference : withExactVersion(asked.imageReference),
@@ -42,6 +40,10 @@ export function osTypeOf({ storageProfile, osProfile }: VmProperties): OsType {
   return osDisk.osType ?? (looksLikeWindows ? "Windows" : "Linux");
 }
 
+function storageOf({ managedDisk, vhd }: VmDisk): string | undefined {
+  return managedDisk.id ?? vhd?.uri;
+}
+
 function provideOsDisk(cloud: Cloud, vm: Vm): OsDisk {
   const { osDisk, imageReference } = vm.properties.storageProfile;
   const osType = osTypeOf(vm.properties);
@@ -49,7 +51,7 @@ function provideOsDisk(cloud: Cloud, vm: Vm): OsDisk {
   if (osDisk.createOption === "Attach") return attach(cloud, vm, disk);
   if (osDisk.createOption === "Empty")
     throw assumed.invalidParameter("osDisk.createOption", "An OS disk cannot be empty.");
-  checkImage(imageReference);
+  if (!(osDisk.vhd && osDisk.image)) checkImage(imageReference);
 
   const name = osDisk.name ?? generatedName(vm, "OsDisk_1");
   const sized = { ...disk, name, diskSizeGB: osDisk.diskSizeGB ?? imageSizeGB[osType] };
@@ -89,13 +91,14 @@ function provideDataDisk(cloud: Cloud, vm: Vm, asked: DataDisk, existing: Vm | u
   return create(cloud, vm, { ...disk, name: asked.name ?? generatedName(vm, `disk${asked.lun + 2}`) });
 }
 
-/** The new disk lies in the VM's group and zone. It does not take the VM's tags. */
+/** The new disk lies in the VM's group and zone. Documented: it starts with the VM's tags. A blob is taken on trust. */
 function create<Disk extends VmDisk>(
   cloud: Cloud,
   vm: Vm,
   disk: Disk & { name: string },
   osType?: OsType,
 ): Disk {
+  if (disk.vhd) return disk;
   const { name, createOption, diskSizeGB, managedDisk } = disk;
   const id = `${vm.parent}/providers/${kinds.disk.name}/${name}`;
   if (cloud.resources.get(id)) {
@@ -110,6 +113,7 @@ function create<Disk extends VmDisk>(
   };
   const body = {
     location: vm.location,
+    tags: vm.envelope.tags,
     zones: storageAccountType.endsWith("_ZRS") ? undefined : vm.envelope.zones,
     extendedLocation: vm.envelope.extendedLocation,
     sku: { name: storageAccountType },
@@ -120,6 +124,7 @@ function create<Disk extends VmDisk>(
 }
 
 function attach<Disk extends VmDisk>(cloud: Cloud, vm: Vm, asked: Disk): Disk {
+  if (asked.vhd) return asked;
   const { id } = asked.managedDisk;
   if (id === undefined) throw assumed.invalidParameter("managedDisk.id", "A disk to attach needs an ID.");
   const disk = cloud.resources.get(id, kinds.disk);

@@ -1,10 +1,9 @@
 import type { Cloud } from "../core/cloud.js";
 import { remove } from "../core/completion.js";
-import { assumed, simulators } from "../core/errors.js";
+import { assumed, documented, simulators } from "../core/errors.js";
 import { renewEtag } from "../core/etags.js";
 import { keyOf } from "../core/ids.js";
-import type { Operation } from "../core/operations.js";
-import type { LongStep } from "../core/resource-type.js";
+import type { Step } from "../core/resource-type.js";
 import { durations, type Duration } from "../durations.js";
 import { diskIdsOf } from "./vm-attached-disks.js";
 import type { Power, Vm } from "./vm-schema.js";
@@ -23,12 +22,15 @@ const powerActions: Record<string, PowerAction> = {
   deallocate: { takes: durations.vmDeallocate, during: "deallocating", after: "deallocated" },
 };
 
-export const powerSteps: Record<string, LongStep> = Object.fromEntries(
-  Object.entries(powerActions).map(([verb, { takes }]) => [
-    verb,
-    { status: 202, takes, retryAfter: 10, pollRetryAfter: 35 },
-  ]),
-);
+export const powerSteps: Record<string, Step> = {
+  ...Object.fromEntries(
+    Object.entries(powerActions).map(([verb, { takes }]) => [
+      verb,
+      { status: 202, takes, retryAfter: 10, pollRetryAfter: 35 },
+    ]),
+  ),
+  generalize: { status: 200 },
+};
 
 /** Undefined for a VM that has never started. `Failed` speaks only of the last operation, not of this. */
 export function settledPower({ provisioned, properties }: Vm): Power | undefined {
@@ -44,21 +46,34 @@ export function powerStateOf(cloud: Cloud, vm: Vm): string | undefined {
   );
 }
 
-export function checkPowerAction(vm: Vm, verb: string): void {
-  const power = settledPower(vm);
-  const isRefused = verb === "restart" ? power !== "running" : verb === "poweroff" && power === "deallocated";
+/** The power that a new request will find when its turn comes, after the operations that are under way. */
+export function eventualPower(cloud: Cloud, vm: Vm): Power | undefined {
+  const succeeding = cloud.operations.holding(keyOf(vm.id)).filter(({ error }) => !error);
+  return settledPower(succeeding.reduce((earlier, { verb }) => poweredAfter(earlier, verb), vm));
+}
+
+export function checkPowerAction(cloud: Cloud, vm: Vm, verb: string): void {
+  if (vm.properties.isGeneralized && powerActions[verb]?.after === "running")
+    throw documented.notAllowed(`VM '${vm.name}' cannot ${verb}, because it is generalized.`);
+  const power = eventualPower(cloud, vm);
+  const isRefused = {
+    restart: power !== "running",
+    poweroff: power === "deallocated",
+    generalize: power !== "stopped" && power !== "deallocated",
+  }[verb];
   if (isRefused)
     throw assumed.notAllowed(`VM '${vm.name}' cannot ${verb} while it is ${power ?? "not started"}.`);
 }
 
-export function poweredAfter(vm: Vm, { verb = "" }: Operation): Vm {
+export function poweredAfter(vm: Vm, verb = ""): Vm {
+  if (verb === "generalize") return { ...vm, properties: { ...vm.properties, isGeneralized: true } };
   return withPower(vm, powerActions[verb]?.after ?? settledPower(vm) ?? "running");
 }
 
 /** Documented: Azure deallocates a Spot VM, or deletes it, as its eviction policy says. */
 export function evict(cloud: Cloud, vm: Vm): void {
   const { priority = "Regular", evictionPolicy = "Deallocate", storageProfile } = vm.properties;
-  if (priority === "Regular") throw assumed.notAllowed(`VM '${vm.name}' is not a Spot VM.`);
+  if (priority === "Regular") throw simulators.notAllowed(`VM '${vm.name}' is not a Spot VM.`);
   if (vm.state !== "Succeeded" || settledPower(vm) === "deallocated")
     throw simulators.notAllowed(`VM '${vm.name}' can be evicted only while it is allocated and at rest.`);
 

@@ -11,6 +11,8 @@ const diskSchema = z.looseObject({
   caching: choice("None", "ReadOnly", "ReadWrite").optional(),
   diskSizeGB: diskSize.optional(),
   deleteOption: deleteOption.optional(),
+  /** A blob in a storage account, in place of a managed disk. */
+  vhd: z.object({ uri: z.string() }).optional(),
   managedDisk: z
     .looseObject({
       id: z.string().optional(),
@@ -23,6 +25,7 @@ const diskSchema = z.looseObject({
 
 const osDiskSchema = diskSchema.extend({
   osType: choice("Linux", "Windows").optional(),
+  image: z.object({ uri: z.string() }).optional(),
   diffDiskSettings: z.looseObject({}).optional(),
 });
 const dataDiskSchema = diskSchema.extend({
@@ -90,6 +93,8 @@ export type Power = "running" | "stopped" | "deallocated";
 export type VmProperties = z.infer<typeof vmSchema> & {
   /** Shown only in the instance view. */
   power?: Power;
+  /** Never shown. */
+  isGeneralized?: boolean;
 };
 export type Vm = Resource<VmProperties>;
 export type StorageProfile = VmProperties["storageProfile"];

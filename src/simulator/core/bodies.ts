@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { assumed, type Refusals } from "./errors.js";
 import type { Call } from "./http.js";
+import { sameName } from "./ids.js";
 
 export type Json = Record<string, unknown>;
 
@@ -11,7 +12,7 @@ export type Reference = z.infer<typeof reference>;
 /** An enumeration as Azure reads it: in any letter case, and answered in its own. */
 export function choice<const Value extends string>(...values: Value[]): z.ZodType<Value> {
   const respell = (given: unknown): unknown =>
-    values.find((value) => value.toLowerCase() === String(given).toLowerCase()) ?? given;
+    values.find((value) => typeof given === "string" && sameName(value, given)) ?? given;
   return z.preprocess(respell, z.enum(values));
 }
 

@@ -20,7 +20,10 @@ export function finishDueOperations(cloud: Cloud): void {
 function takeEffect(cloud: Cloud, operation: Operation): ErrorBody | undefined {
   // What a cancelled write had stored is carried out by the one that overtook it.
   for (const id of operation.inherits ?? []) {
-    const inherited = sameName(id, operation.target) ? undefined : cloud.resources.get(id);
+    const hasOwnOperation = cloud.operations
+      .holding(operation.lock)
+      .some(({ target }) => sameName(target, id));
+    const inherited = hasOwnOperation ? undefined : cloud.resources.get(id);
     if (inherited) setState(cloud, inherited, "Succeeded");
   }
 
@@ -39,7 +42,7 @@ function finishWrite(cloud: Cloud, resource: Resource, operation: Operation): vo
   const { error, lock, target, id } = operation;
   const finished = error
     ? resource
-    : (cloud.typeOf(resource).afterSuccess?.(resource, operation) ?? resource);
+    : (cloud.typeOf(resource).afterSuccess?.(resource, operation.verb) ?? resource);
   const hasSuccessor = cloud.operations
     .holding(lock)
     .some((next) => next.id !== id && next.target === target);
@@ -59,6 +62,7 @@ function tryRemoval(cloud: Cloud, resource: Resource, operation: Operation): Err
 
 export function remove(cloud: Cloud, resource: Resource, by?: Operation): void {
   cloud.typeOf(resource).beforeRemoval?.(cloud, resource);
+  for (const part of cloud.partsOf(resource)) cloud.typeOf(part).releaseUsers?.(cloud, part);
   renewEtag(cloud, resource);
   // Left running, an operation would end on a later resource of the same name.
   for (const running of cloud.operations.running()) {

@@ -1,8 +1,19 @@
+import { kinds } from "../kinds.js";
 import type { Cloud } from "./cloud.js";
 import { documented, recorded, type ArmError } from "./errors.js";
 import type { Call } from "./http.js";
-import type { Address, Resource } from "./resource.js";
+import type { Address, Kind, Resource } from "./resource.js";
 import type { ResourceType } from "./resource-type.js";
+
+/** The types for which a stale `If-Match` is recorded. The providers' contract documents it for the rest. */
+const recordedMismatches: Kind[] = [
+  kinds.network,
+  kinds.balancer,
+  kinds.publicIp,
+  kinds.securityGroup,
+  kinds.routeTable,
+  kinds.vm,
+];
 
 export function weakEtag(): string {
   return `W/"${crypto.randomUUID()}"`;
@@ -36,7 +47,8 @@ export function checkPreconditions(cloud: Cloud, call: Call, type: ResourceType,
   const message = `If-Match was ${ifMatch}, but the resource has the etag ${etag}.`;
   const isNetwork = whole.type.startsWith("Microsoft.Network/");
   const details = isNetwork ? [{ code: "PreconditionFailedEtagMismatch", message }] : undefined;
-  throw recorded.refusal(412, "PreconditionFailed", message, { details });
+  const refusals = recordedMismatches.includes(type.kind) ? recorded : documented;
+  throw refusals.refusal(412, "PreconditionFailed", message, { details });
 }
 
 function preconditionFailed(message: string): ArmError {

@@ -10,6 +10,9 @@ import type { Step } from "./resource-type.js";
 export interface Incoming {
   target: string;
   action: Operation["action"];
+  type: string;
+  /** An operation that started after this time was asked for together with this request. */
+  togetherSince: number;
 }
 
 /** The habits that all types of one resource provider share. */
@@ -50,11 +53,7 @@ const network: Provider = {
   sharesState: true,
   collide(running, incoming) {
     if (isOvertaken(running, incoming)) return "cancels";
-    const message = `Operation ${running.id} is in progress on ${running.target}.`;
-    // Recorded: a busy network or subnet gives the 409, and a busy peering, rule or route the 429.
-    throw running.type === kinds.network.name || running.type === kinds.subnet.name
-      ? recorded.conflict("AnotherOperationInProgress", message)
-      : recorded.retryable({ code: "RetryableErrorDueToAnotherOperation", message }, busyParentRetryAfter);
+    throw busyRefusal(running, incoming);
   },
   superseded: {
     code: "Canceled",
@@ -78,6 +77,26 @@ function isOvertaken(running: Operation, { target, action }: Incoming): boolean 
   // Recorded: a network overtakes its subnets, and a subnet's write overtakes the network's.
   if (running.type === kinds.subnet.name) return isToParent;
   return running.type === kinds.network.name && action === "write";
+}
+
+/** The types whose operations have been recorded holding up another write. */
+const recordedBusy = [kinds.subnet, kinds.peering, kinds.securityRule, kinds.route].map(({ name }) => name);
+
+/** Recorded: writes sent to a network together give the 429, and one that comes later, or a delete, the 409. */
+function busyRefusal(running: Operation, incoming: Incoming): ArmError {
+  const message = `Operation ${running.id} is in progress on ${running.target}.`;
+  const isNetwork = running.type === kinds.network.name;
+  if (isNetwork && running.action === "delete" && incoming.type === kinds.peering.name) {
+    const refusals = incoming.action === "delete" ? recorded : assumed;
+    return refusals.badRequest("ReferencedResourceNotProvisioned", message);
+  }
+  const areWrittenTogether =
+    running.action === "write" && incoming.action === "write" && running.startsAt > incoming.togetherSince;
+  if ((isNetwork || running.type === kinds.subnet.name) && !areWrittenTogether) {
+    return recorded.conflict("AnotherOperationInProgress", message);
+  }
+  const refusals = recordedBusy.includes(running.type) ? recorded : assumed;
+  return refusals.retryable({ code: "RetryableErrorDueToAnotherOperation", message }, busyParentRetryAfter);
 }
 
 /** Recorded at a recent API version: a VM that is sent again as it is says `Updating`, and names no operation. */

@@ -3,7 +3,6 @@ import type { Duration } from "../durations.js";
 import type { Json } from "./bodies.js";
 import type { Cloud } from "./cloud.js";
 import type { ErrorBody } from "./errors.js";
-import type { Operation } from "./operations.js";
 import type { Kind, Resource } from "./resource.js";
 
 /** How Azure answers one kind of write. Each is as recorded, unless a comment beside it says otherwise. */
@@ -32,7 +31,7 @@ export interface Lifecycle {
   patch?: Step;
   delete: Step;
   /** What a POST can ask of it, by the last segment of the URL. */
-  actions?: Record<string, LongStep>;
+  actions?: Record<string, Step>;
 }
 
 /** Fields to lay over the stored ones in a reply. One that is `undefined` is hidden. */
@@ -67,11 +66,13 @@ export interface ResourceType<Properties extends object = object> {
   /** The error that an accepted write or action will end in. Changes nothing. */
   foresee?(cloud: Cloud, resource: Resource<Properties>, change: Change<Properties>): ErrorBody | undefined;
   /** What the resource becomes as a write or an action succeeds. */
-  afterSuccess?(resource: Resource<Properties>, operation: Operation): Resource<Properties>;
+  afterSuccess?(resource: Resource<Properties>, verb: string | undefined): Resource<Properties>;
   /** Adds what is derived, such as back-references. Changes nothing. */
   view?(cloud: Cloud, resource: Resource<Properties>): Overlay;
   /** Refuses a delete, or a write that drops this part. Changes nothing. */
   checkUnused?(cloud: Cloud, resource: Resource<Properties>): void;
+  /** For a part that its parent can drop, or take with it, while in use: replaces `checkUnused` there. */
+  releaseUsers?(cloud: Cloud, resource: Resource<Properties>): void;
   /** Runs as a delete ends. Refusing here fails the operation. */
   beforeRemoval?(cloud: Cloud, resource: Resource<Properties>): void;
   /** Leaves whatever trace a refused create leaves, after its other changes have been undone. */

@@ -20,7 +20,7 @@ export const envelopeSchema = z.object({
   identity: z
     .object({
       type: z.preprocess(
-        (type) => String(type).replace(/,\s*/, ", "),
+        (type) => (typeof type === "string" ? type.replace(/,\s*/, ", ") : type),
         choice("None", "SystemAssigned", "UserAssigned", "SystemAssigned, UserAssigned"),
       ),
       principalId: z.string().optional(),

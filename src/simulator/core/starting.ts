@@ -1,3 +1,4 @@
+import { durations } from "../durations.js";
 import { kinds } from "../kinds.js";
 import type { Cloud } from "./cloud.js";
 import { cancel } from "./completion.js";
@@ -17,7 +18,12 @@ export interface Turn {
 
 /** The parent is the lock: it and its parts take one write at a time. Refuses, or answers, and changes nothing. */
 export function takeTurn(cloud: Cloud, call: Call, type: ResourceType, address: Address): Turn {
-  const incoming = { target: address.id, action: actionOf(call) };
+  const incoming = {
+    target: address.id,
+    action: actionOf(call),
+    type: type.kind.name,
+    togetherSince: cloud.after(-durations.acceptance.median),
+  };
   const turn: Turn = { lock: lockOf(cloud, type, address), cancels: [], waitsFor: [] };
   for (const running of cloud.operations.holding(turn.lock)) {
     const verdict = providerOf(type.kind.name).collide(running, incoming);

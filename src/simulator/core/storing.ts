@@ -77,7 +77,8 @@ function replaceParts(
   }
   for (const part of cloud.resources.children(whole.id, type.kind)) {
     if (kept.has(keyOf(part.name))) continue;
-    type.checkUnused?.(cloud, part);
+    if (type.releaseUsers) type.releaseUsers(cloud, part);
+    else type.checkUnused?.(cloud, part);
     cloud.resources.remove(part.id);
   }
   for (const body of bodies) {

@@ -1,6 +1,10 @@
 import { z } from "zod";
 import { choice, reference } from "../core/bodies.js";
+import type { Cloud } from "../core/cloud.js";
 import { assumed } from "../core/errors.js";
+import { renewEtag } from "../core/etags.js";
+import { sameName } from "../core/ids.js";
+import type { Resource } from "../core/resource.js";
 import type { ResourceType } from "../core/resource-type.js";
 import { kinds } from "../kinds.js";
 import { leasePrivateAddress, privateAddressSchema } from "./private-addresses.js";
@@ -55,3 +59,21 @@ export const ipConfigurations: ResourceType<IpConfigurationProperties> = {
     return { properties: { primary: properties.primary || isOnlyOne } };
   },
 };
+
+/** Recorded: a balancer may drop a pool, or be deleted, while NICs are in it. That they then forget it is assumed. */
+export function emptyPool(cloud: Cloud, pool: Resource): void {
+  for (const member of cloud.resources.users(pool.id, kinds.ipConfiguration)) {
+    const others = member.properties.loadBalancerBackendAddressPools?.filter(
+      ({ id }) => !sameName(id, pool.id),
+    );
+    cloud.resources.save({
+      ...member,
+      properties: {
+        ...member.properties,
+        loadBalancerBackendAddressPools: others?.length ? others : undefined,
+      },
+      uses: member.uses.filter((id) => !sameName(id, pool.id)),
+    });
+    renewEtag(cloud, member);
+  }
+}

@@ -16,6 +16,7 @@ import {
   inboundNatRules,
   outboundRules,
 } from "./balancer-rules.js";
+import { emptyPool } from "./ip-configurations.js";
 import { leasePrivateAddress, privateAddressSchema } from "./private-addresses.js";
 import { requireFreePublicIp, skuOf } from "./public-ip-addresses.js";
 import { refuseIfUsed } from "./references.js";
@@ -72,6 +73,7 @@ const pools: ResourceType = {
   view: backReferences,
   checkUnused: (cloud, pool) =>
     refuseIfUsed(cloud, pool, assumed, "LoadBalancerBackendAddressPoolInUse", kinds.ipConfiguration),
+  releaseUsers: emptyPool,
   beforeRemoval: (cloud, pool) => refuseIfUsed(cloud, pool, assumed, "LoadBalancerBackendAddressPoolInUse"),
 };
 

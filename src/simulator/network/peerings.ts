@@ -24,13 +24,12 @@ const change = { takes: durations.peeringChange, retryAfter: 10 };
 export const peerings: ResourceType<PeeringProperties> = {
   kind: kinds.peering,
   schema,
-  // Only the create is recorded.
   lifecycle: {
     create: { status: 201, ...change },
     update: { status: 200, ...change },
     delete: { status: 202, ...change },
   },
-  // Assumed: clients write a network without its peerings all the time.
+  // Recorded: a PUT of the network that does not mention its peerings answers with them.
   survivesOmission: true,
 
   build(cloud, draft, existing) {

@@ -13,8 +13,10 @@ export function requireReferent<Properties extends object>(
   { id }: Reference,
 ): Resource<Properties> {
   const referent = cloud.resources.get(id, kind);
+  // No recording shows how Compute refuses a NIC.
+  const refusals = user.type.startsWith("Microsoft.Network/") ? recorded : assumed;
   if (referent?.location !== user.location) {
-    throw recorded.badRequest(
+    throw refusals.badRequest(
       "InvalidResourceReference",
       `${id}, to which ${user.id} refers, was not found. It must exist, and in the same region.`,
     );
@@ -25,7 +27,7 @@ export function requireReferent<Properties extends object>(
 
   const code = "ReferencedResourceNotProvisioned";
   const message = `${referent.id}, to which ${user.id} refers, is in the state ${state}.`;
-  throw state === "Failed" ? documented.badRequest(code, message) : recorded.retryable({ code, message });
+  throw state === "Failed" ? documented.badRequest(code, message) : refusals.retryable({ code, message });
 }
 
 /** Refuses with the given code if anything of that kind, or of any kind, refers to the resource. */

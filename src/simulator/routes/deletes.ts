@@ -18,7 +18,8 @@ export function deleteResource(cloud: Cloud, call: Call): SimulatorResponse {
   const running = runningDelete(cloud, target.type, target);
   if (running) return reply(step.status, undefined, pollingHeaders(call, running, step));
   const turn = takeTurn(cloud, call, target.type, target);
-  for (const each of [resource, ...cloud.partsOf(resource)]) cloud.typeOf(each).checkUnused?.(cloud, each);
+  const heldParts = cloud.partsOf(resource).filter((part) => !cloud.typeOf(part).releaseUsers);
+  for (const each of [resource, ...heldParts]) cloud.typeOf(each).checkUnused?.(cloud, each);
 
   if (!isLongRunning(step)) {
     const echo = step.echoes ? render(cloud, resource) : undefined;

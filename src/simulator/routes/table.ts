@@ -46,7 +46,7 @@ const routes: Route[] = [
   route(`${subscription}/providers/Microsoft.(Compute|Network)/locations/${name}/usages`, {
     GET: listUsages,
   }),
-  route(`${subscription}/providers/Microsoft.Compute/skus`, { GET: listSkus, listUsages }),
+  route(`${subscription}/providers/Microsoft.Compute/skus`, { GET: listSkus }),
   route(`${subscription}/resourceGroups`, { GET: listGroups }),
   route(group, { ...resourceMethods, HEAD: headResource }),
   route(`${group}/resources`, { GET: listGroupContents }),

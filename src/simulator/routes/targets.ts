@@ -1,5 +1,5 @@
 import type { Cloud } from "../core/cloud.js";
-import { recorded, simulators, type ArmError } from "../core/errors.js";
+import { assumed, recorded, simulators, type ArmError } from "../core/errors.js";
 import { groupOf, lastSegment } from "../core/ids.js";
 import type { Address, Resource } from "../core/resource.js";
 import type { Lifecycle, ResourceType } from "../core/resource-type.js";
@@ -47,21 +47,24 @@ export function resolveCollection(
   const isTopLevel = typeName.split("/").length === 2;
   if (isTopLevel) return { id: `${group.id}/providers/${type.kind.name}`, type, parent: group };
 
-  const parent = requireParentAt(cloud, path.slice(0, path.lastIndexOf("/")));
+  const parent = requireParentAt(cloud, type, path.slice(0, path.lastIndexOf("/")));
   return { id: `${parent.id}/${lastSegment(type.kind.name)}`, type, parent };
 }
 
-/** Recorded: the DELETE of a child says that its parent is absent, even when the whole group is. */
+/** Recorded: the DELETE of a part says that its parent is absent, even when the whole group is. */
 export function requireParent(cloud: Cloud, path: string): void {
-  const isChild = typeNameOf(path).split("/").length > 2 && !assignmentPath.test(path);
-  if (isChild && cloud.findType(typeNameOf(path)))
-    requireParentAt(cloud, path.split("/").slice(0, -2).join("/"));
+  const type = cloud.findType(typeNameOf(path));
+  if (type && cloud.isPart(type)) requireParentAt(cloud, type, path.split("/").slice(0, -2).join("/"));
 }
 
-function requireParentAt(cloud: Cloud, id: string): Resource {
+function requireParentAt(cloud: Cloud, child: ResourceType, id: string): Resource {
   const parent = cloud.resources.get(id);
-  if (!parent) throw recorded.notFound("ResourceNotFound", `The parent resource ${id} was not found.`);
-  return parent;
+  if (parent) return parent;
+  const message = `The parent resource ${id} was not found.`;
+  // The second code is recorded only for children of types that are not served here.
+  throw cloud.isPart(child)
+    ? recorded.notFound("ResourceNotFound", message)
+    : assumed.notFound("ParentResourceNotFound", message);
 }
 
 export function requireExisting(cloud: Cloud, target: Target): Resource {

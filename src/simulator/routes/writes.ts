@@ -24,9 +24,11 @@ export function putResource(cloud: Cloud, call: Call): SimulatorResponse {
   const target = resolve(cloud, call.path);
   const turn = admitWrite(cloud, call, target);
   const before = target.existing && contentOf(cloud, target.existing);
+  // Asked first, since a write that lets go of VMs is as slow as one that keeps them.
+  const slowStep = target.existing && target.type.slowUpdate?.(cloud, target.existing);
   const resource = storeChecked(cloud, target, readBody(call));
   const isUnchanged = isDeepStrictEqual(before, contentOf(cloud, resource));
-  return finishWrite(cloud, call, target, resource, putStep(cloud, target, isUnchanged), turn);
+  return finishWrite(cloud, call, target, resource, slowStep ?? putStep(cloud, target, isUnchanged), turn);
 }
 
 export function patchResource(cloud: Cloud, call: Call): SimulatorResponse {
@@ -59,6 +61,10 @@ export function actOnResource(cloud: Cloud, call: Call): SimulatorResponse {
 
   const turn = admitWrite(cloud, call, target);
   target.type.checkAction?.(cloud, resource, verb);
+  if (!isLongRunning(step)) {
+    cloud.resources.save(target.type.afterSuccess?.(resource, verb) ?? resource);
+    return reply(step.status);
+  }
   setState(cloud, resource, "Updating");
   const operation = startOperation(cloud, call, resource, step, { ...turn, verb });
   return reply(step.status, undefined, pollingHeaders(call, operation, step));
@@ -106,7 +112,7 @@ function putStep(cloud: Cloud, { type, existing }: Target, isUnchanged: boolean)
   if (existing.state === "Failed" && !existing.provisioned) return { ...create, status: update.status };
   const idleStep =
     isUnchanged && stateOf(cloud, existing) === "Succeeded" ? providerOf(existing.type).unchanged : undefined;
-  return type.slowUpdate?.(cloud, existing) ?? idleStep?.(update) ?? update;
+  return idleStep?.(update) ?? update;
 }
 
 function finishWrite(

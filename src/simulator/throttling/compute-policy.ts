@@ -34,7 +34,8 @@ export function chargeFor(cloud: Cloud, call: Call): Charge | undefined {
 
   // Of a VM that does not exist, ARM passes only the create on to Compute.
   const body = call.method === "PUT" && rest === "" ? parseJson(call.body ?? "") : undefined;
-  const region = isJson(body) ? cloud.offerings.findRegion(String(body.location)) : undefined;
+  const region =
+    isJson(body) && typeof body.location === "string" ? cloud.offerings.findRegion(body.location) : undefined;
   return region && { policy: "PutVM", vm, region: region.name };
 }
 
