@@ -72,9 +72,10 @@ export function createApp({ secretKey, speed }: Pick<Settings, "secretKey" | "sp
   const telemetry = new Telemetry(ports.telemetry);
   const azure = { ...ports.azure, httpClient: observed(ports.azure.httpClient, telemetry) };
   const vault = new Vault(store, clock, secretKey);
+  const claims = new Claims(store);
   const kinds = createKinds({
     clients: new ArmClients(azure, clock),
-    claims: new Claims(store),
+    claims,
     installation: new Installation(store),
     // It only reads, so there is nothing to observe.
     objects: lookupIn(new Records(store, clock, () => () => undefined), vault),
@@ -104,7 +105,7 @@ export function createApp({ secretKey, speed }: Pick<Settings, "secretKey" | "sp
     const records = new Records(store, clock, telemetryObserver(telemetry, log));
     const links = new Links(store, records);
     const loops = new Loops(invocation.durable);
-    const engine = { kinds, records, links, vault, loops, clock, speed, publish, log, telemetry };
+    const engine = { kinds, records, links, vault, claims, loops, clock, speed, publish, log, telemetry };
     return telemetry.withinTrace(invocation.traceparent, () => handler({ engine, schemas, handledEvents }));
   };
   /** The host logs what a function throws, but exports none of it once the app exports its own records. */

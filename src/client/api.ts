@@ -4,6 +4,8 @@ import type { HistoryEntry, MillwrightObject, ObjectRef } from "../protocol/obje
 import {
   keyHeader,
   type ApplyReply,
+  type ForgetReply,
+  type ForgottenObject,
   type HistoryReply,
   type InputError,
   type ListReply,
@@ -90,6 +92,11 @@ export class Client {
     await (command === "delete"
       ? this.#request("DELETE", pathOf(ref))
       : this.#request("POST", `${pathOf(ref)}/${command}`));
+  }
+
+  /** Drops an object whose delete is blocked, with all that it owns. Answers with what each may have left in the cloud. */
+  async forget(ref: ObjectRef): Promise<ForgottenObject[]> {
+    return (await this.#request<ForgetReply>("POST", `${pathOf(ref)}/forget`)).objects;
   }
 
   async #request<Reply>(method: string, path: string, body?: string): Promise<Reply> {

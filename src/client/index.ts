@@ -9,4 +9,4 @@ export type {
   ObjectStatus,
   Problem,
 } from "../protocol/objects.js";
-export type { AppliedObject, ApplyReply, InputError } from "../protocol/routes.js";
+export type { AppliedObject, ApplyReply, ForgottenObject, InputError } from "../protocol/routes.js";

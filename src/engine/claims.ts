@@ -41,6 +41,11 @@ export class Claims {
     });
   }
 
+  /** For an object that is gone without having given up what it held. */
+  releaseAll(uid: string): Promise<void> {
+    return this.release("", uid);
+  }
+
   /** Takes the object out of every claim under the prefix. */
   async release(prefix: string, uid: string): Promise<void> {
     for await (const [key, claim] of this.#table.scan(prefix)) {

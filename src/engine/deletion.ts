@@ -36,7 +36,7 @@ export async function deletingTurn(engine: Engine, record: LiveRecord): Promise<
     live.wait = { reason: "ResourcesRemain", message: `${leftover.id} is still on record` };
     return { state: "waiting", until: pass.notBefore, reason: live.wait.message };
   }
-  await endLife(engine, record);
+  await endLife(engine, record, "Nothing of it is left");
   return { state: "deleted" };
 }
 
@@ -50,8 +50,8 @@ async function deleteOwned(engine: Engine, owner: LiveRecord): Promise<string[]>
   return remaining;
 }
 
-async function endLife(engine: Engine, record: LiveRecord): Promise<void> {
-  recordTransition(engine, record, "deleted", "Nothing of it is left");
+export async function endLife(engine: Engine, record: LiveRecord, how: string): Promise<void> {
+  recordTransition(engine, record, "deleted", how);
   // Its own name is among those to wake, for the sake of a successor.
   wakeLater(record, `${record.live.uid} deleted`, [...ownersOf(engine, record), record.ref]);
 

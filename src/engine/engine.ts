@@ -4,6 +4,7 @@ import type { ObjectRef } from "../protocol/objects.js";
 import type { Log } from "../telemetry/log.js";
 import type { Telemetry } from "../telemetry/telemetry.js";
 import type { Clock } from "../time/clock.js";
+import type { Claims } from "./claims.js";
 import type { Kind, Subject } from "./kind.js";
 import type { Links } from "./links.js";
 import type { Loops } from "./loops.js";
@@ -17,6 +18,7 @@ export interface Engine {
   readonly records: Records;
   readonly links: Links;
   readonly vault: Vault;
+  readonly claims: Claims;
   readonly loops: Loops;
   readonly clock: Clock;
   /** Divides every wait on the cloud, to keep pace with a simulator that runs faster than life. */

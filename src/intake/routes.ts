@@ -1,8 +1,10 @@
 import type { HttpMethod, HttpRequest, HttpResponseInit } from "@azure/functions";
+import { forget, NotBlocked } from "../engine/forget.js";
 import { arrivalStamp, type Order } from "../engine/stamp.js";
 import { decodeText, InvalidInput, isNamespace, isObjectName, readManifests } from "../manifests/index.js";
 import type { ObjectCommand } from "../protocol/events.js";
 import { subjectOf, type ObjectRef } from "../protocol/objects.js";
+import type { ForgetReply } from "../protocol/routes.js";
 import { CloudEvent, findSchema } from "./cloud-event.js";
 import { carryOut, commandObject, handleEvent, type Handled, type Intake } from "./commands.js";
 import { HttpError, readBody } from "./http.js";
@@ -49,6 +51,7 @@ export const routes: Route[] = [
   { name: "Pause", method: "POST", path: `${objectPath}/pause`, handle: commanding("pause") },
   { name: "Resume", method: "POST", path: `${objectPath}/resume`, handle: commanding("resume") },
   { name: "Refresh", method: "POST", path: `${objectPath}/refresh`, handle: commanding("refresh") },
+  { name: "Forget", method: "POST", path: `${objectPath}/forget`, handle: forgetObject },
   {
     name: "Health",
     method: "GET",
@@ -81,6 +84,14 @@ function commanding(command: ObjectCommand): Route["handle"] {
     await commandObject(intake.engine, command, ref, order);
     return accepted(request, { objects: [ref], warnings: [] });
   };
+}
+
+async function forgetObject(intake: Intake, request: HttpRequest): Promise<HttpResponseInit> {
+  const record = await liveRecord(intake.engine, refIn(intake, request));
+  const objects = await forget(intake.engine, record, orderOnArrival(intake)).catch((error: unknown) => {
+    throw error instanceof NotBlocked ? new HttpError(409, error.message) : error;
+  });
+  return { jsonBody: { objects } satisfies ForgetReply };
 }
 
 function orderOnArrival({ engine }: Intake): Order {

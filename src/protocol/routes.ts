@@ -31,6 +31,15 @@ export interface ApplyReply {
   warnings: string[];
 }
 
+export interface ForgottenObject extends ObjectRef {
+  /** The IDs of all that it had made, or was about to, and had not yet deleted. */
+  mayRemain: string[];
+}
+
+export interface ForgetReply {
+  objects: ForgottenObject[];
+}
+
 export interface ListReply {
   items: MillwrightObject[];
   continue?: string;

@@ -99,6 +99,25 @@ test("a failed machine, a missing one and a wrong key each exit 1 and say why", 
   });
 });
 
+test("forget lists what a blocked delete leaves, and refuses what is not blocked", async () => {
+  const { millwright, apply } = await serving();
+  await apply([azureCluster(), azureMachine("web"), azureMachine("db")], " --wait");
+  await millwright("rehearse error 403 AuthorizationFailed --method delete --times 1000");
+  await millwright("delete azuremachine web");
+  await expect
+    .poll(async () => (await millwright("describe azuremachine web")).stdout, { timeout: 60_000 })
+    .toContain("Forbidden");
+
+  const { code, stdout, stderr } = await millwright("forget azuremachine db web");
+  expect(stdout).toMatch(
+    /^AzureMachine\/default\/web is forgotten. These may remain:\n( {2}\/subscriptions\/\S+\n){3}$/,
+  );
+  expect([code, stderr]).toEqual([
+    1,
+    "Error: AzureMachine/default/db is not being deleted. Delete it first\n",
+  ]);
+});
+
 test("the server's refusal of an edit is placed in the file that made it", async () => {
   const { cwd, millwright, apply } = await serving();
   await apply([azureCluster()]);

@@ -41,6 +41,39 @@ export function addLifecycleCommands(program: Command): void {
         send(command, kind, names, options),
       );
   }
+
+  withConnection(withSelection(program.command("forget")))
+    .description("drop objects whose delete is blocked, and list what may remain in the cloud")
+    .action(forget);
+}
+
+async function forget(
+  kind: string | undefined,
+  names: string[],
+  options: SelectionOptions & ConnectionOptions,
+): Promise<void> {
+  const selection = selectionOf(kind, names, options);
+  const client = connect(options);
+  const refs = await selectedRefs(client, selection);
+  if (refs.length === 0) tell("No object matches.");
+
+  // One that is refused must not keep the others from being forgotten, nor their lists from being printed.
+  const forgotten = new Set<string>();
+  const refusals = [];
+  for (const ref of refs) {
+    if (forgotten.has(subjectOf(ref))) continue;
+    try {
+      for (const { mayRemain, ...object } of await client.forget(ref)) {
+        forgotten.add(subjectOf(object));
+        print(`${subjectOf(object)} is forgotten${mayRemain.length > 0 ? ". These may remain:" : ""}`);
+        for (const id of mayRemain) print(`  ${id}`);
+      }
+    } catch (error) {
+      if (!(error instanceof ApiError && (error.status === 404 || error.status === 409))) throw error;
+      refusals.push(error.message);
+    }
+  }
+  if (refusals.length > 0) throw new OperationError(refusals.join("\n"));
 }
 
 async function wait(
