@@ -11,6 +11,9 @@ export const callTimeoutSeconds = 30;
 /** Long enough that the call it covers has been answered or abandoned. */
 const leaseSeconds = callTimeoutSeconds + 15;
 
+/** The longest that a read is taken to lag behind a write. Azure states no bound; reports are of seconds, and seldom minutes. */
+const longestLagSeconds = 180;
+
 /** Thrown through a service when its step has been paused or overtaken. Let it pass. */
 export class Interrupted extends Error {}
 
@@ -26,7 +29,7 @@ export class Entries<Memory> {
   constructor(
     private readonly record: LiveRecord,
     private readonly service: string,
-    private readonly now: number,
+    private readonly engine: Engine,
   ) {}
 
   get memory(): Memory {
@@ -55,18 +58,31 @@ export class Entries<Memory> {
     this.record.live.resources = this.resources.filter((other) => other !== entry);
   }
 
+  /** Notes that a write is about to replace what a read showed. `mark` stands for that. */
+  expectChange(entry: OwnedResource, mark: string): void {
+    entry.replaced = { mark, until: after(this.engine, longestLagSeconds) };
+  }
+
+  /** Notes that a delete of the resource is over. */
+  noteDeleted(id: string): void {
+    const recent = this.record.justDeleted?.filter(({ until }) => until > this.engine.clock.now()) ?? [];
+    this.record.justDeleted = [...recent, { id, until: after(this.engine, longestLagSeconds) }];
+  }
+
   addHistory(happening: Omit<Happening, "service">): void {
-    addHistory(this.record, this.now, { ...happening, service: this.service });
+    addHistory(this.record, this.engine.clock.now(), { ...happening, service: this.service });
   }
 }
 
-/** A cloud write in three parts. The first and the last may be run more than once. */
+/** A cloud write in parts. All but the call may be run more than once. */
 export interface Write<Memory, Reply> {
   intent?(entries: Entries<Memory>): void;
   call(): Promise<Reply>;
   result(entries: Entries<Memory>, reply: Reply): void;
   /** Whether the error proves that the call is over. If not, the lease is left to run out. */
   isOver(error: unknown): boolean;
+  /** Takes back as much of the intent as such an error disproves. */
+  refused?(entries: Entries<Memory>): void;
 }
 
 /** A service's hold on its object's record, for the length of one step. */
@@ -99,6 +115,25 @@ export class Ledger<Memory> {
     return findResource(this.resources, id);
   }
 
+  /** Whether a read with this mark may be from before the resource's last write. */
+  mayPredateWrite(id: string, mark: string): boolean {
+    const { replaced } = this.find(id) ?? {};
+    return replaced?.mark === mark && replaced.until > this.engine.clock.now();
+  }
+
+  wasJustDeleted(id: string): boolean {
+    const recent = this.#record.justDeleted?.filter(({ until }) => until > this.engine.clock.now()) ?? [];
+    return findResource(recent, id) !== undefined;
+  }
+
+  /** True from the first time that it is asked of a resource, until reads must have caught up with that moment. */
+  async isInDoubt(id: string): Promise<boolean> {
+    await this.update(
+      (entries) => (entries.resource(id).doubtedUntil ??= after(this.engine, longestLagSeconds)),
+    );
+    return (this.find(id)?.doubtedUntil ?? 0) > this.engine.clock.now();
+  }
+
   /** Records what was learnt. That holds even if the step has since been paused or overtaken. */
   async update(change: (entries: Entries<Memory>) => void): Promise<void> {
     await this.#edit((record) => change(this.#entries(record)));
@@ -128,7 +163,12 @@ export class Ledger<Memory> {
     try {
       reply = await write.call();
     } catch (error) {
-      if (write.isOver(error)) await this.#edit(release);
+      if (write.isOver(error)) {
+        await this.#edit((record) => {
+          release(record);
+          write.refused?.(this.#entries(record));
+        });
+      }
       throw error;
     }
     await this.#edit((record) => {
@@ -154,11 +194,14 @@ export class Ledger<Memory> {
   }
 
   #entries(record: LiveRecord): Entries<Memory> {
-    return new Entries(record, this.call.step.service, this.engine.clock.now());
+    return new Entries(record, this.call.step.service, this.engine);
   }
 }
 
 /** Clouds do not keep the letter case of an ID. */
-export function findResource(resources: readonly OwnedResource[], id: string): OwnedResource | undefined {
+export function findResource<Item extends { id: string }>(
+  resources: readonly Item[],
+  id: string,
+): Item | undefined {
   return resources.find((resource) => resource.id.toLowerCase() === id.toLowerCase());
 }

@@ -19,6 +19,8 @@ export interface ObjectRecord {
   live?: LiveObject;
   /** Applied while `live` is being deleted. It starts afresh when that ends. */
   successor?: Declaration & { stamp: Stamp };
+  /** Resources deleted so lately, by this life or the last, that a read may still show them. */
+  justDeleted?: { id: string; until: number }[];
   history: HistoryEntry[];
   outbox: Outbox;
   /** When the record itself may go. Set only while there is no live object. */
@@ -130,6 +132,10 @@ export interface OwnedResource {
   tags?: Record<string, string>;
   properties?: unknown;
   operation?: Operation;
+  /** What a read showed before the last write, and until when a read that lags may go on showing it. */
+  replaced?: { mark: string; until: number };
+  /** Until when whatever seems to stand in the way of its delete may be a read that lags. */
+  doubtedUntil?: number;
   /** The pass that last wrote it, and the pass that last found it as wanted. */
   writtenIn?: number;
   settledIn?: number;

@@ -1,12 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Failure, Outcome } from "../../engine/kind.js";
+import type { Entries } from "../../engine/ledger.js";
 import type { Operation, OwnedResource } from "../../engine/record.js";
 import { ArmError } from "../arm/arm-error.js";
 import { defaultPollSeconds, submit, type CallOptions, type SdkCall } from "../arm/operations.js";
 import { overlay, satisfies, withoutDropped } from "./compare.js";
+import { expecting, waitIfStale } from "./lag.js";
 import { forgetWithChildren, isOurs, markMade, notOwned } from "./ownership.js";
 import { describe, placeOf, stateOf, type ArmModel, type ResourceType, type Tags } from "./resource-type.js";
-import { keepTagsInStep } from "./tags.js";
+import { keepTagsInStep, mergeTags } from "./tags.js";
 import { addDone, follow, isOver, read, underWay, type Target } from "./target.js";
 
 /** One resource that an object asks for. */
@@ -47,6 +49,9 @@ export async function converge(target: Target, wanted: Wanted): Promise<Outcome>
 
   const actual = await read(target);
   const entry = ledger.find(id);
+  const stale = waitIfStale(target, actual);
+  // It is missing though it has been made, or is there though it has been deleted.
+  if (stale && (actual === undefined) === (entry?.made ?? false)) return stale;
   if (!actual && wanted.ifAbsent) {
     // The entry stays, so that a delete looks once more.
     if (entry) await ledger.update((entries) => (entries.resource(id).made = false));
@@ -77,8 +82,10 @@ export async function converge(target: Target, wanted: Wanted): Promise<Outcome>
     const trimmed = withoutDropped(actual, entry?.properties, wanted.kept);
     const differs =
       !satisfies(actual, wanted.kept) || !isDeepStrictEqual(trimmed, actual) || wanted.differs?.(actual);
-    if (hasFailed || differs) return update(target, wanted, trimmed, hasFailed);
-  } else if (hasFailed) {
+    if (hasFailed || differs) return update(target, wanted, { actual, trimmed, hasFailed });
+  }
+  if (stale) return stale;
+  if (hasFailed) {
     await ledger.update((entries) =>
       Object.assign(entries.resource(id), { writtenIn: undefined, hasFailed: true }),
     );
@@ -101,39 +108,34 @@ export async function converge(target: Target, wanted: Wanted): Promise<Outcome>
 }
 
 async function create(target: Target, wanted: Wanted): Promise<Outcome> {
-  const { arm, ledger, type, id } = target;
-  // It was written a moment ago and a read does not show it yet. The next attempt may write it again, which is harmless.
-  if (ledger.find(id)?.writtenIn === ledger.pass) {
-    await ledger.update((entries) => delete entries.resource(id).writtenIn);
-    return underWay(target, "create", defaultPollSeconds);
-  }
+  const { arm, type, id } = target;
   const body = await wanted.body();
   if ("problem" in body) return body;
 
-  const intent = (entry: OwnedResource): void => {
-    Object.assign(entry, {
-      made: false,
-      fingerprint: type.fingerprint?.(body),
-      tags: body.tags,
-      properties: wanted.kept,
-    });
+  const intent = (entry: OwnedResource, { resources }: Entries<unknown>): void => {
+    Object.assign(entry, { made: false, fingerprint: type.fingerprint?.(body) });
+    // An earlier create may have landed unseen, so what it carried stays on record too.
+    if (wanted.kept) entry.properties = overlay(entry.properties ?? {}, wanted.kept);
+    // A VM's disks start with its tags.
+    for (const tagged of [entry, ...resources.filter(({ madeWith }) => madeWith === id)]) {
+      if (body.tags) tagged.tags = mergeTags(tagged.tags, body.tags);
+    }
   };
   // Someone may take the name between the read and the write. A child shares its parent's ETag, so it cannot ask this.
   const headers: Headers = type.takesTags ? { "if-none-match": "*" } : {};
   const send = (options: CallOptions): SdkCall => type.put(arm, placeOf(id), body, options);
-  return write(target, wanted, { action: "create", intent, headers, send });
+  return write(target, wanted, { action: "create", replaces: undefined, intent, headers, send });
 }
 
 async function update(
   target: Target,
   wanted: Wanted,
-  actual: ArmModel,
-  hasFailed: boolean,
+  { actual, trimmed, hasFailed }: { actual: ArmModel; trimmed: ArmModel; hasFailed: boolean },
 ): Promise<Outcome> {
   const { arm, type, id } = target;
   const { kept = {} } = wanted;
   const patch = hasFailed ? undefined : type.patch?.bind(type);
-  const body = patch ? kept : ((await wanted.rewrite?.(actual)) ?? overlay(actual, kept));
+  const body = patch ? kept : ((await wanted.rewrite?.(trimmed)) ?? overlay(trimmed, kept));
 
   const intent = (entry: OwnedResource): void => {
     // The old and the new, so that an edit that overtakes this one still knows all that may have been applied.
@@ -143,14 +145,15 @@ async function update(
   const headers: Headers = actual.etag === undefined ? {} : { "if-match": actual.etag };
   const send = (options: CallOptions): SdkCall =>
     patch ? patch(arm, placeOf(id), body, options) : type.put(arm, placeOf(id), body, options);
-  return write(target, wanted, { action: "update", intent, headers, send });
+  return write(target, wanted, { action: "update", replaces: actual, intent, headers, send });
 }
 
 type Headers = Record<string, string>;
 
 interface Request {
   action: Operation["action"];
-  intent: (entry: OwnedResource) => void;
+  replaces: ArmModel | undefined;
+  intent: (entry: OwnedResource, entries: Entries<unknown>) => void;
   headers: Headers;
   send: (options: CallOptions) => SdkCall;
 }
@@ -158,11 +161,11 @@ interface Request {
 async function write(
   target: Target,
   wanted: Wanted,
-  { action, intent, headers, send }: Request,
+  { action, replaces, intent, headers, send }: Request,
 ): Promise<Outcome> {
   const { ledger, id } = target;
   const running = await ledger.write({
-    intent: (entries) => intent(entries.resource(id)),
+    ...expecting(target, replaces, (entries) => intent(entries.resource(id), entries)),
     call: () => submit(action, send, headers),
     result(entries, running) {
       const entry = markMade(entries, id);

@@ -1,15 +1,23 @@
 import type { Outcome } from "../../engine/kind.js";
 import { unlessNotFound } from "../arm/arm-error.js";
 import { defaultPollSeconds, submit } from "../arm/operations.js";
+import { waitForReads, waitIfStale } from "./lag.js";
 import { isOurs, markMade } from "./ownership.js";
 import { describe, parentId, placeOf, stateOf, type ArmModel } from "./resource-type.js";
 import { addDone, follow, isOver, read, underWay, type Target } from "./target.js";
 import { typeOf } from "./types.js";
 
+/** Why one of our own resources should stay for good. */
+export interface Obstacle {
+  reason: string;
+  /** It may be something that Millwright has deleted, and that reads still show. */
+  mayBeGone: boolean;
+}
+
 /** Takes one resource a step nearer to gone. `done` means that nothing of ours is left at its ID. */
 export async function remove(
   target: Target,
-  reasonToLeave: (actual: ArmModel) => Promise<string | undefined>,
+  obstacleIn: (actual: ArmModel) => Promise<Obstacle | undefined>,
 ): Promise<Outcome> {
   const { ledger, type, id, owner } = target;
   const { operation } = ledger.find(id) ?? {};
@@ -21,15 +29,24 @@ export async function remove(
   }
 
   const actual = await read(target);
-  if (!actual) return operation?.action === "create" ? confirmAbsence(target) : { state: "done" };
+  if (!actual && operation?.action === "create") return confirmAbsence(target);
+  if (!actual) return waitIfStale(target, actual) ?? noteAbsence(target);
   const entry = ledger.find(id);
   if (!isOurs(type, actual, owner, entry) || (await hasForeignParent(target)))
     return leave(target, "it is not ours");
 
   if (!entry?.made) await ledger.update((entries) => markMade(entries, id));
   if (stateOf(type, actual) === "Deleting") return underWay(target, "delete", defaultPollSeconds);
-  const reason = await reasonToLeave(actual);
-  return reason === undefined ? startDelete(target) : leave(target, reason);
+  const obstacle = await obstacleIn(actual);
+  if (!obstacle) return startDelete(target);
+  const isInDoubt = obstacle.mayBeGone && (await ledger.isInDoubt(id));
+  return isInDoubt ? waitForReads(target) : leave(target, obstacle.reason);
+}
+
+/** The reply to its delete may have been lost, and the next read may come from a replica that still has it. */
+async function noteAbsence({ ledger, id }: Target): Promise<Outcome> {
+  if (ledger.find(id)?.made) await ledger.update((entries) => entries.noteDeleted(id));
+  return { state: "done" };
 }
 
 /** A child has no mark of its own, so it is someone else's if they have replaced its parent. */
@@ -51,6 +68,8 @@ async function confirmAbsence(target: Target): Promise<Outcome> {
 async function startDelete(target: Target): Promise<Outcome> {
   const { arm, ledger, type, id } = target;
   const running = await ledger.write({
+    // From now on its absence is no surprise.
+    intent: (entries) => delete entries.resource(id).replaced,
     call: () => unlessNotFound(submit("delete", (options) => type.delete(arm, placeOf(id), options))),
     result(entries, running) {
       // Whatever operation was running is of no more interest.

@@ -5,7 +5,7 @@ import type { Arm } from "../arm/arm.js";
 import { ArmError } from "../arm/arm-error.js";
 import { attempt } from "../arm/error-table.js";
 import { converge, type Wanted } from "./converge.js";
-import { remove } from "./remove.js";
+import { remove, type Obstacle } from "./remove.js";
 import { describe, type ArmModel, type ResourceType } from "./resource-type.js";
 import type { Target } from "./target.js";
 import { typeOf } from "./types.js";
@@ -34,8 +34,7 @@ export interface ResourceServiceDescription<Scope, Memory> {
   owner?(scope: Scope): string;
   /** Whether the resource needs no delete of its own, or is not this object's to delete. */
   isExempt?(scope: Scope, ledger: Ledger<Memory>, id: string): boolean | Promise<boolean>;
-  /** Why one of our own resources should stay for good, if it should. */
-  reasonToLeave?(scope: Scope, actual: ArmModel): string | undefined | Promise<string | undefined>;
+  obstacleIn?(scope: Scope, actual: ArmModel): Obstacle | undefined | Promise<Obstacle | undefined>;
   /** Gives up whatever was claimed for the resource, just before it leaves the record. */
   release?(scope: Scope, id: string): Promise<void>;
 }
@@ -78,7 +77,7 @@ export function resourceService<Scope extends AzureScope, Memory>(
       const outcome: Outcome = (await description.isExempt?.(scope, ledger, id))
         ? { state: "done" }
         : await remove(targetOf(scope, ledger, id), async (actual) =>
-            description.reasonToLeave?.(scope, actual),
+            description.obstacleIn?.(scope, actual),
           );
       if (outcome.state === "done") await forget(scope, ledger, id);
       return outcome;

@@ -1,7 +1,8 @@
 import { updateAtScope } from "@azure/arm-resources/api/tagsOperations";
 import type { Outcome } from "../../engine/kind.js";
-import { submit } from "../arm/operations.js";
+import { submit, type Running } from "../arm/operations.js";
 import { ownerTag } from "../schema/tags.js";
+import { expecting, waitIfStale } from "./lag.js";
 import { findTag } from "./ownership.js";
 import { describe, type ArmModel, type Tags } from "./resource-type.js";
 import { isOver, type Target } from "./target.js";
@@ -40,34 +41,52 @@ function tagChanges(wanted: Tags, actual: Tags | undefined, lastApplied: Tags): 
 }
 
 /** Goes through the tags API, because a write to the resource itself would replace everyone else's tags too. */
-export async function keepTagsInStep(
-  { arm, ledger, type, id }: Target,
-  actual: ArmModel,
-  wanted: Tags,
-): Promise<Outcome> {
-  const lastApplied = ledger.find(id)?.tags ?? {};
-  const { set, remove } = tagChanges(wanted, actual.tags, lastApplied);
+export async function keepTagsInStep(target: Target, actual: ArmModel, wanted: Tags): Promise<Outcome> {
+  const { ledger, id } = target;
+  const { set, remove } = tagChanges(wanted, actual.tags, ledger.find(id)?.tags ?? {});
+  const [hasAdditions, hasRemovals] = [set, remove].map((tags) => Object.keys(tags).length > 0);
 
-  for (const [operation, tags] of [["Merge", set] as const, ["Delete", remove] as const]) {
-    const names = Object.keys(tags);
-    if (names.length === 0) continue;
-    const running = await ledger.write({
-      // Both sets, so that an edit that overtakes this one still knows all that may have been applied.
-      intent: (entries) => (entries.resource(id).tags = mergeTags(lastApplied, wanted)),
-      call: () =>
-        submit("update", (options) =>
-          updateAtScope(arm.resources, id, { operation, properties: { tags } }, options),
-        ),
-      result(entries) {
-        const message = `${operation === "Merge" ? "Set" : "Removed"} tags of ${describe(type, id)}: ${names.join(", ")}`;
-        entries.addHistory({ action: "Tagged", resource: id, message });
-      },
-      isOver,
-    });
-    if (running)
-      return { state: "waiting", reason: `Tagging ${describe(type, id)}`, seconds: running.seconds };
+  if (!hasAdditions && !hasRemovals) {
+    const stale = waitIfStale(target, actual);
+    if (stale) return stale;
+  } else {
+    const change: TagsChange = hasAdditions
+      ? { operation: "Merge", tags: set }
+      : { operation: "Delete", tags: remove };
+    const seconds = (await writeTags(target, actual, wanted, change))?.seconds;
+    // Each write has a read of its own, by which a later read that lags behind it can be told.
+    if (seconds !== undefined || (hasAdditions && hasRemovals))
+      return { state: "waiting", reason: `Tagging ${describe(target.type, id)}`, seconds: seconds ?? 0 };
   }
-
   await ledger.update((entries) => (entries.resource(id).tags = wanted));
   return { state: "done" };
+}
+
+interface TagsChange {
+  operation: "Merge" | "Delete";
+  tags: Tags;
+}
+
+function writeTags(
+  target: Target,
+  actual: ArmModel,
+  wanted: Tags,
+  { operation, tags }: TagsChange,
+): Promise<Running | undefined> {
+  const { arm, ledger, type, id } = target;
+  const verb = operation === "Merge" ? "Set" : "Removed";
+  const message = `${verb} tags of ${describe(type, id)}: ${Object.keys(tags).join(", ")}`;
+  return ledger.write({
+    ...expecting(target, actual, (entries) => {
+      // Both sets, so that an edit that overtakes this one still knows all that may have been applied.
+      const entry = entries.resource(id);
+      entry.tags = mergeTags(entry.tags, wanted);
+    }),
+    call: () =>
+      submit("update", (options) =>
+        updateAtScope(arm.resources, id, { operation, properties: { tags } }, options),
+      ),
+    result: (entries) => entries.addHistory({ action: "Tagged", resource: id, message }),
+    isOver,
+  });
 }

@@ -41,6 +41,7 @@ export function underWay({ type, id }: Target, action: Operation["action"], seco
 
 export function addDone(entries: Entries<unknown>, { type, id }: Target, action: Operation["action"]): void {
   const { done } = words[action];
+  if (action === "delete") entries.noteDeleted(id);
   entries.addHistory({ action: done, resource: id, message: `${done} ${describe(type, id)}` });
 }
 

@@ -44,8 +44,8 @@ const sets = resourceService<MachineScope, MachineMemory>({
 
   isExempt: async ({ claims, uid }, _ledger, id) => !(await claims.leave(claimOn(id), uid)),
 
-  reasonToLeave: (_machine, { virtualMachines }: AvailabilitySet) =>
-    virtualMachines?.length ? "it holds VMs that are not ours" : undefined,
+  obstacleIn: (_machine, { virtualMachines }: AvailabilitySet) =>
+    virtualMachines?.length ? { reason: "it holds VMs that are not ours", mayBeGone: true } : undefined,
 
   release: ({ claims, uid }, id) => claims.release(claimOn(id), uid),
 });

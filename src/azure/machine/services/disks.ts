@@ -2,6 +2,7 @@ import type { Outcome, Service } from "../../../engine/kind.js";
 import type { Ledger } from "../../../engine/ledger.js";
 import { attempt } from "../../arm/error-table.js";
 import { disk } from "../../resources/compute.js";
+import { waitIfStale } from "../../resources/lag.js";
 import { isOurs, notOwned } from "../../resources/ownership.js";
 import { each, removalService } from "../../resources/resource-service.js";
 import { computeId, describe } from "../../resources/resource-type.js";
@@ -41,7 +42,8 @@ async function reserve(
 
   return attempt(`look for ${describe(disk, id)}`, id, async () => {
     const actual = await read({ arm, type: disk, id });
-    if (actual && !isOurs(disk, actual, owner, ledger.find(id))) return notOwned(disk, id);
+    if (actual && !isOurs(disk, actual, owner, ledger.find(id)))
+      return waitIfStale({ ledger, type: disk, id }, actual) ?? notOwned(disk, id);
     await ledger.decide((entries) => (entries.resource(id).madeWith = vmId));
     return { state: "done" };
   });

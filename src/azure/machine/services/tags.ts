@@ -1,7 +1,8 @@
 import type { Outcome, Service } from "../../../engine/kind.js";
 import type { Ledger } from "../../../engine/ledger.js";
 import { attempt } from "../../arm/error-table.js";
-import { availabilitySet } from "../../resources/compute.js";
+import { availabilitySet, disk } from "../../resources/compute.js";
+import { waitIfStale } from "../../resources/lag.js";
 import { publicIPAddress } from "../../resources/network.js";
 import { isOurs } from "../../resources/ownership.js";
 import { each } from "../../resources/resource-service.js";
@@ -24,10 +25,12 @@ function additionalTags({ memory, spec }: MachineFacts): Tags {
 /** The tags of one of the machine's resources: the cluster's, then the machine's, then Millwright's own. */
 export function tagsOf(machine: MachineFacts, id: string): Tags {
   const { owner, clusterName, vmId, role } = machine;
+  // Azure copies the VM's tags to its disks, and taking the role off again would cost a write.
+  const hasRole = id === vmId || typeOf(id) === disk;
   return mergeTags(
     additionalTags(machine),
     typeOf(id) === publicIPAddress ? undefined : cloudProviderTag(machine),
-    ownTags(owner, clusterName, { name: placeOf(id).name, role: id === vmId ? role : undefined }),
+    ownTags(owner, clusterName, { name: placeOf(id).name, role: hasRole ? role : undefined }),
   );
 }
 
@@ -59,7 +62,8 @@ function tag(machine: MachineScope, ledger: Ledger<MachineMemory>, id: string): 
   const target = { arm, ledger, owner, id, type: typeOf(id) };
   return attempt(`tag ${describe(target.type, id)}`, id, async () => {
     const actual = await read(target);
-    if (!actual || !isOurs(target.type, actual, owner, ledger.find(id))) return { state: "done" };
+    if (!actual) return waitIfStale(target, actual) ?? { state: "done" };
+    if (!isOurs(target.type, actual, owner, ledger.find(id))) return { state: "done" };
     return keepTagsInStep(target, actual, tagsOf(machine, id));
   });
 }

@@ -1,0 +1,54 @@
+import { createHash } from "node:crypto";
+import type { Outcome } from "../../engine/kind.js";
+import type { Entries, Write } from "../../engine/ledger.js";
+import type { OwnedResource } from "../../engine/record.js";
+import { defaultPollSeconds } from "../arm/operations.js";
+import { describe, type ArmModel } from "./resource-type.js";
+import type { Target } from "./target.js";
+
+/*
+ * A read can lag behind a write. A write made on such a read is safe, since it carries a precondition or can
+ * be repeated. Concluding from one that nothing needs doing is not, so that is where these are asked.
+ */
+
+type Place = Pick<Target, "ledger" | "type" | "id">;
+
+/** Tells what one read showed from what another did. */
+function markOf(actual: ArmModel | undefined): string {
+  if (!actual) return "absent";
+  return actual.etag ?? createHash("sha256").update(JSON.stringify(actual)).digest("base64url");
+}
+
+/** The parts of a write that note what it replaces, for the resource and, in a create, for all that is made with it. */
+export function expecting(
+  { ledger, id }: Place,
+  replaced: ArmModel | undefined,
+  intent: (entries: Entries<unknown>) => void,
+): Pick<Write<unknown, unknown>, "intent" | "refused"> {
+  const affected = (resources: readonly OwnedResource[]): OwnedResource[] =>
+    resources.filter(
+      (entry) => entry.id.toLowerCase() === id.toLowerCase() || (!replaced && entry.madeWith === id),
+    );
+  const earlier = new Map(affected(ledger.resources).map((entry) => [entry.id, entry.replaced]));
+  return {
+    intent(entries) {
+      intent(entries);
+      for (const entry of affected(entries.resources)) entries.expectChange(entry, markOf(replaced));
+    },
+    refused(entries) {
+      for (const entry of affected(entries.resources)) entry.replaced = earlier.get(entry.id);
+    },
+  };
+}
+
+/** A wait, if the read shows just what a recent write was to replace, or what was lately deleted. */
+export function waitIfStale(place: Place, actual: ArmModel | undefined): Outcome | undefined {
+  const { ledger, id } = place;
+  const isGhost = actual !== undefined && !ledger.find(id)?.made && ledger.wasJustDeleted(id);
+  return isGhost || ledger.mayPredateWrite(id, markOf(actual)) ? waitForReads(place) : undefined;
+}
+
+export function waitForReads({ type, id }: Place): Outcome {
+  const reason = `Waiting for Azure to show the latest change to ${describe(type, id)}`;
+  return { state: "waiting", reason, seconds: 2 * defaultPollSeconds };
+}
