@@ -131,7 +131,7 @@ describe("against Azure, with no limit set,", () => {
 });
 
 test("tighter limits stop new work and strand nothing, and a refresh sees wider ones", async () => {
-  const world = await World.create({ durable: true });
+  const world = await World.create();
   const [web, late] = [azureMachine("web", withRole({})), azureMachine("late")];
   await world.provision(azureCluster(), web);
   const restartWith = (limits) => {

@@ -82,7 +82,7 @@ describe("a create", () => {
   });
 
   test("goes on after a restart, and makes one VM", async () => {
-    const world = await withCluster({}, { durable: true });
+    const world = await withCluster();
     const machine = azureMachine("web");
     await world.apply(machine);
     await world.untilRunning(machine, "virtualMachines");

@@ -161,6 +161,42 @@ test("status events wait for a broker that is down, and the work does not", asyn
   ]);
 });
 
+test.each([
+  ["before", 1],
+  ["after", 2],
+])(
+  "a host that dies just %s it publishes an event sends it later, with the same ID",
+  async (when, copies) => {
+    const machine = azureMachine("web");
+    const diedOn = new Set();
+    let death;
+    const dying = (send) => async (entity, message) => {
+      if (message.subject !== subjectOf(machine) || diedOn.has(message.messageId))
+        return send(entity, message);
+      diedOn.add(message.messageId);
+      if (when === "after") await send(entity, message);
+      death();
+      await new Promise(() => undefined);
+    };
+    const port = (port) => (port.send ? { send: dying(port.send) } : port);
+    const world = await withCluster({}, { meddle: () => ({ port, activity: (run) => run }) });
+    // A dead host never comes to rest, so a new one takes its place first.
+    const { settle } = world;
+    world.clock.settle = world.settle = async () => {
+      const died = new Promise((resolve) => (death = () => resolve(true)));
+      if (await Promise.race([settle(), died])) await world.restart().then(world.settle);
+    };
+
+    const { metadata } = await world.provision(machine);
+    await world.remove(machine);
+    await world.clock.advance(600);
+    expect(world.events(machine).map(({ type, id }) => `${type} ${id}`)).toEqual([
+      ...Array(copies).fill(`millwright.ready ${metadata.uid}-1`),
+      ...Array(copies).fill(`millwright.deleted ${metadata.uid}-2`),
+    ]);
+  },
+);
+
 describe("the sweep", () => {
   test.each(["terminated", "purged"])("restarts a loop that was %s", async (fate) => {
     const world = await withCluster();

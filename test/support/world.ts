@@ -1,8 +1,6 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
+import Sqlite from "libsql";
 import { onTestFinished } from "vitest";
 import { registerFunctions } from "../../functions/register.js";
 import hostJson from "../../host.json";
@@ -32,24 +30,24 @@ export class World {
   dropsSignals = false;
   /** Gives the app its way to Azure, at each start. */
   azure = ({ cloud }) => simulatorAccess(cloud);
+  /** Asked at each start for wrappers: one for each thing that the app calls, and one for each activity. */
+  meddle = () => ({ port: (port) => port, activity: (run) => run });
+  /** Resolves when nothing more will happen without time passing. */
+  settle = () => this.#atRest();
   host;
   #app;
+  #durable;
   #telemetry;
   #sleepers = 0;
   #secretKey = randomBytes(32);
-  #hostFile = ":memory:";
+  /** It is in memory, where it lasts from one host to the next as long as some connection is open. */
+  #hostFile = `file:${randomUUID()}?mode=memory&cache=shared`;
 
-  /** `durable` keeps the host's state in a file, which `restart` needs. */
-  static async create({ durable = false, telemetry = undefined, azure = undefined } = {}) {
-    const world = new World();
+  static async create({ telemetry = undefined, ...overrides } = {}) {
+    const world = Object.assign(new World(), overrides);
     world.#telemetry = telemetry;
-    if (azure) world.azure = azure;
-    if (durable) {
-      const folder = mkdtempSync(join(tmpdir(), "millwright-world-"));
-      onTestFinished(() => rmSync(folder, { recursive: true }));
-      world.#hostFile = join(folder, "host.db");
-    }
-    onTestFinished(() => world.host.stop(0));
+    const keeper = new Sqlite(world.#hostFile);
+    onTestFinished(() => world.host.stop(0).then(() => keeper.close()));
     await world.#start();
     return world;
   }
@@ -59,23 +57,26 @@ export class World {
       if (this.isBrokerDown) throw new Error("The broker is down");
       host.broker.send(entity, message);
     };
+    const wrap = this.meddle(this);
+    const azure = this.azure(this);
     const ports = {
       clock: this.#appClock,
-      store: this.store,
-      azure: this.azure(this),
-      send,
+      store: wrap.port(this.store),
+      azure: { ...azure, httpClient: wrap.port(azure.httpClient) },
+      ...wrap.port({ send }),
       telemetry: this.#telemetry,
     };
     const app = createApp({ secretKey: this.#secretKey, speed: 1 }, ports);
     for (const activity of app.activities) {
-      const { name, run } = activity;
+      const { name } = activity;
+      const run = wrap.activity(activity.run);
       activity.run = (input, invocation) => {
         this.invocations.push({ name, input });
         return run(input, invocation);
       };
     }
     const host = new Host({
-      app: await loadFunctionApp(() => registerFunctions(app, () => this.#durableClient(host.engine))),
+      app: await loadFunctionApp(() => registerFunctions(app, () => durable)),
       hostJson,
       topology,
       file: this.#hostFile,
@@ -83,9 +84,11 @@ export class World {
       clock: this.clock,
       log: (entry) => this.logs.push(entry),
     });
+    const durable = wrap.port(this.#durableClient(host.engine));
     this.host = host;
+    this.#durable = durable;
     this.#app = app;
-    this.clock.settle = () => this.#atRest();
+    this.clock.settle = this.settle;
     host.start();
   }
 
@@ -146,11 +149,15 @@ export class World {
 
   /** Hands the app a message that the broker received at that stamp, as a second worker might at any time. */
   async deliver(body, stamp) {
+    await this.deliverAtOnce(body, stamp);
+    await this.clock.settle();
+  }
+
+  deliverAtOnce(body, stamp) {
     const message = { body: Buffer.from(JSON.stringify(body)), stamp, deliveryCount: 1 };
     const note = (message) => this.logs.push({ message });
     const log = { info: note, warn: note, error: note };
-    await this.#app.handleMessage(message, { durable: this.#durableClient(this.host.engine), log });
-    await this.clock.settle();
+    return this.#app.handleMessage(message, { durable: this.#durable, log });
   }
 
   publish(command, attributes) {
