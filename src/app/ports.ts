@@ -1,6 +1,7 @@
 import type { TokenCredential } from "@azure/core-auth";
 import { azureAccess, loopbackHttpClient, simulatorAccess, type Access } from "../azure/arm/access.js";
 import { hostIdentities } from "../azure/sign-in/host-identities.js";
+import { withFormatCheck } from "../store/format.js";
 import type { Store } from "../store/store.js";
 import type { Sinks } from "../telemetry/telemetry.js";
 import { systemClock, type Clock } from "../time/clock.js";
@@ -24,7 +25,7 @@ export async function openPorts(settings: Settings): Promise<Ports> {
   const host = hostIdentities(settings.cloud);
   return {
     clock: systemClock,
-    store: await openStore(settings.store, host.own),
+    store: withFormatCheck(await openStore(settings.store, host.own)),
     azure:
       simulator === undefined
         ? azureAccess(host, settings)

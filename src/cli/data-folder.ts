@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { OperationError, UsageError } from "./terminal.js";
 
@@ -19,31 +19,45 @@ export interface Identity {
   secretKey: string;
 }
 
-const identityFile = "keys.json";
-const endpointsFile = "server.json";
+/** The form of the folder and of every file in it. docs/stored-data.md says when it rises. */
+export const folderFormat = 1;
+
+export const files = {
+  format: "format.json",
+  keys: "keys.json",
+  endpoints: "server.json",
+  store: "store.db",
+  host: "host.db",
+  simulator: "simulator.db",
+} as const;
 
 export function readEndpoints(folder: string): Endpoints | undefined {
-  return read(folder, endpointsFile) as Endpoints | undefined;
+  return readJson(folder, files.endpoints) as Endpoints | undefined;
 }
 
 export function writeEndpoints(folder: string, endpoints: Endpoints): void {
-  write(folder, endpointsFile, endpoints);
+  writeJson(folder, files.endpoints, endpoints);
 }
 
 /** The folder's keys, made if it has none. */
 export function identityOf(folder: string, cloud: Identity["cloud"]): Identity {
-  const stored = read(folder, identityFile) as Partial<Identity> | undefined;
+  const stored = readJson(folder, files.keys) as Partial<Identity> | undefined;
   if (!stored) {
+    if (existsSync(join(folder, files.store))) {
+      throw new UsageError(
+        `${join(folder, files.keys)} is missing, and no new key would open the stored secrets.`,
+      );
+    }
     const identity = {
       cloud,
       key: randomBytes(32).toString("hex"),
       secretKey: randomBytes(32).toString("base64"),
     };
-    write(folder, identityFile, identity);
+    writeJson(folder, files.keys, identity);
     return identity;
   }
   const { key, secretKey } = stored;
-  if (!key || !secretKey || !stored.cloud) throw new UsageError(`${join(folder, identityFile)} is damaged.`);
+  if (!key || !secretKey || !stored.cloud) throw new UsageError(`${join(folder, files.keys)} is damaged.`);
   // Rehearsed machines must not turn real, nor real ones be "deleted" in a simulator and forgotten.
   if (stored.cloud !== cloud) {
     const use = stored.cloud === "azure" ? "Azure" : "a simulator";
@@ -52,23 +66,13 @@ export function identityOf(folder: string, cloud: Identity["cloud"]): Identity {
   return { cloud, key, secretKey };
 }
 
-export function createFolder(folder: string): void {
-  try {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-  } catch (error) {
-    throw new UsageError(`Cannot use ${folder} as the data folder: ${(error as Error).message}`, {
-      cause: error,
-    });
-  }
-}
-
 export function cannotStart(data: string, cause: unknown): OperationError {
   return new OperationError(`Could not start from the data in ${data}: ${(cause as Error).message}`, {
     cause,
   });
 }
 
-function read(folder: string, name: string): unknown {
+export function readJson(folder: string, name: string): unknown {
   const path = join(folder, name);
   try {
     return existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : undefined;
@@ -79,9 +83,12 @@ function read(folder: string, name: string): unknown {
 }
 
 /** Whole or not at all, and for the owner's eyes only. */
-function write(folder: string, name: string, value: object): void {
+export function writeJson(folder: string, name: string, value: object): void {
   const path = join(folder, name);
   const draft = `${path}.${process.pid}`;
-  writeFileSync(draft, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600, flush: true });
+  writeFileSync(draft, `${JSON.stringify({ format: folderFormat, ...value }, null, 2)}\n`, {
+    mode: 0o600,
+    flush: true,
+  });
   renameSync(draft, path);
 }

@@ -1,15 +1,18 @@
 import { resolve } from "node:path";
 import topology from "../../infra/service-bus.json" with { type: "json" };
 import { HostStartError, startLocalHost, type LogEntry } from "../local/index.js";
+import { escapeControls } from "../manifests/index.js";
 import { settingNames, wrongSettings } from "../protocol/settings.js";
 import {
   cannotStart,
-  createFolder,
+  files,
   identityOf,
   readEndpoints,
   writeEndpoints,
   type Endpoints,
 } from "./data-folder.js";
+import { stampDatabase } from "./folder-format.js";
+import { claimFolder } from "./folder-lock.js";
 import { startSimulator, type Running, type SimulatorOptions } from "./local-simulator.js";
 import { packageJson, packagePath, readPackageJson } from "./package-files.js";
 import { OperationError, tell, UsageError } from "./terminal.js";
@@ -26,9 +29,20 @@ export interface ServerOptions extends SimulatorOptions {
  * The app runs in this process, so it finds its other settings, such as the limits, in this environment.
  */
 export async function startServer(options: ServerOptions): Promise<Running<Endpoints>> {
+  const releaseFolder = claimFolder(options.data, "host");
+  try {
+    const server = await startInFolder(options);
+    return { address: server.address, stop: () => server.stop().finally(releaseFolder) };
+  } catch (error) {
+    releaseFolder();
+    throw error;
+  }
+}
+
+async function startInFolder(options: ServerOptions): Promise<Running<Endpoints>> {
   const { port, data, speed = 1, arm, azure } = options;
-  createFolder(data);
   const { key, secretKey } = identityOf(data, azure ? "azure" : "simulator");
+  for (const name of [files.store, files.host]) stampDatabase(resolve(data, name));
   const simulator = azure || arm !== undefined ? undefined : await startSimulator({ ...options, port: 0 });
   const cloud = simulator?.address.arm ?? arm;
 
@@ -40,8 +54,9 @@ export async function startServer(options: ServerOptions): Promise<Running<Endpo
     port,
     amqpPort: lastAmqpPort(data),
     key,
+    secretKey,
     settings: ({ serviceBus }) => ({
-      [settingNames.storeFile]: resolve(data, "store.db"),
+      [settingNames.storeFile]: resolve(data, files.store),
       [settingNames.secretKey]: secretKey,
       // The shell may hold another installation's settings. Only --azure may reach a real cloud, even with telemetry.
       [settingNames.storage]: "",
@@ -78,6 +93,8 @@ function lastAmqpPort(data: string): number | undefined {
   return port === undefined ? undefined : Number(port);
 }
 
-function log({ level, functionName, message }: LogEntry): void {
-  if (level !== "debug") tell(`${new Date().toISOString()} ${level} ${functionName ?? "host"}: ${message}`);
+/** One line for each entry, whatever it quotes, so that no text can pass for an entry of its own. */
+function log({ level, functionName = "host", message }: LogEntry): void {
+  if (level !== "debug")
+    tell(escapeControls(`${new Date().toISOString()} ${level} ${functionName}: ${message}`));
 }

@@ -4,8 +4,12 @@ import { join } from "node:path";
 import { decodeText } from "../manifests/index.js";
 import { loopbackCertificate, parseListing, serveSimulator, Simulator } from "../simulator/index.js";
 import { systemClock } from "../time/clock.js";
-import { cannotStart, createFolder } from "./data-folder.js";
+import { cannotStart, files } from "./data-folder.js";
+import { stampDatabase } from "./folder-format.js";
+import { claimFolder } from "./folder-lock.js";
 import { OperationError, UsageError } from "./terminal.js";
+
+type Listing = ReturnType<typeof parseListing>;
 
 export interface Running<Address> {
   address: Address;
@@ -31,15 +35,19 @@ export interface SimulatorAddress {
 
 export async function startSimulator(options: SimulatorOptions): Promise<Running<SimulatorAddress>> {
   const { port, data, tls } = options;
-  const simulator = openSimulator(options);
+  const skus = options.skus === undefined ? undefined : readListing(options.skus);
+  const releaseFolder = data === undefined ? undefined : claimFolder(data, "simulator");
+  let simulator: Simulator | undefined;
   const scratch =
     tls && data === undefined ? mkdtempSync(join(tmpdir(), "millwright-simulator-")) : undefined;
   const release = (): void => {
-    simulator.close();
+    simulator?.close();
+    releaseFolder?.();
     if (scratch) rmSync(scratch, { recursive: true, force: true });
   };
 
   try {
+    simulator = openSimulator(options, skus);
     const folder = data ?? scratch;
     const certificate = tls && folder !== undefined ? await loopbackCertificate(folder) : undefined;
     const server = await serveSimulator(simulator, port, certificate);
@@ -56,23 +64,13 @@ export async function startSimulator(options: SimulatorOptions): Promise<Running
   }
 }
 
-function openSimulator({ data, speed, spread, skus: listing }: SimulatorOptions): Simulator {
-  const skus = listing === undefined ? undefined : readListing(listing);
-  if (data !== undefined) createFolder(data);
-  try {
-    return new Simulator({
-      clock: systemClock,
-      speed,
-      spread,
-      skus,
-      file: data && join(data, "simulator.db"),
-    });
-  } catch (error) {
-    throw cannotStart(data ?? "memory", error);
-  }
+function openSimulator({ data, speed, spread }: SimulatorOptions, skus: Listing | undefined): Simulator {
+  const file = data === undefined ? undefined : join(data, files.simulator);
+  if (file !== undefined) stampDatabase(file);
+  return new Simulator({ clock: systemClock, speed, spread, skus, file });
 }
 
-function readListing(path: string): ReturnType<typeof parseListing> {
+function readListing(path: string): Listing {
   try {
     return parseListing(JSON.parse(decodeText(readFileSync(path))));
   } catch (error) {

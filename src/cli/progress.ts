@@ -1,5 +1,6 @@
 import type { Client } from "../client/api.js";
 import { waitFor, type Goal } from "../client/wait.js";
+import { escapeControls } from "../manifests/index.js";
 import { subjectOf, type MillwrightObject, type ObjectRef, type ServiceStatus } from "../protocol/objects.js";
 import { tell } from "./terminal.js";
 
@@ -20,7 +21,7 @@ export async function waitWithProgress(
       // An object that has gone between two readings has been through the rest of its services.
       const rest = before && !object && goal === "deleted" ? remainingServices(before) : [];
       for (const line of [...rest, ...linesAbout(object, goal)]) {
-        if (!known.has(line)) tell(`${subjectOf(ref).padEnd(width)}  ${line}`);
+        if (!known.has(line)) tell(`${subjectOf(ref).padEnd(width)}  ${escapeControls(line)}`);
       }
       last.set(ref, object);
     },

@@ -1,3 +1,5 @@
+import { escapeControls } from "../manifests/index.js";
+
 /** Bad input or usage: exit code 2. */
 export class UsageError extends Error {}
 
@@ -15,19 +17,16 @@ export function tell(text: string): void {
 }
 
 export function warn(warnings: readonly string[]): void {
-  for (const warning of new Set(warnings)) tell(`Warning: ${warning}`);
+  for (const warning of new Set(warnings)) tell(`Warning: ${escapeControls(warning)}`);
 }
 
 /** Azure's messages and users' text are shown, never obeyed: an escape sequence could rewrite the screen. */
-function harmless(text: string): string {
-  return text.replace(
-    /[^\P{Cc}\n]/gu,
-    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+export function harmless(text: string): string {
+  return text.replace(/[^\n]+/g, escapeControls);
 }
 
 export function table(rows: readonly (readonly string[])[], indent = ""): string {
-  const cells = rows.map((row) => row.map((cell) => cell.replace(/\s+/g, " ")));
+  const cells = rows.map((row) => row.map((cell) => escapeControls(cell.replace(/\s+/g, " "))));
   const widthOf = (column: number): number =>
     cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0);
   const widths = (cells[0] ?? []).map((_, column) => widthOf(column));

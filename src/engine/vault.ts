@@ -28,6 +28,8 @@ interface Sealed {
   owner: ObjectRef;
   storedAt: number;
   cipher: "aes-256-gcm";
+  /** Names the master key that sealed it, and tells nothing of that key. */
+  keyId: string;
   nonce: string;
   tag: string;
   data: string;
@@ -41,6 +43,7 @@ export class Vault {
   readonly #table: Table<Sealed>;
   readonly #encryptionKey: Buffer;
   readonly #digestKey: Buffer;
+  readonly #keyId: string;
 
   constructor(
     store: Store,
@@ -51,6 +54,7 @@ export class Vault {
     this.#table = new Table(store, "secrets");
     this.#encryptionKey = derive("encryption");
     this.#digestKey = derive("digest");
+    this.#keyId = derive("key id").toString("hex", 0, 8);
   }
 
   /** Stores a manifest's values, if it has any, under a key that is never used again. Answers with that key. */
@@ -126,6 +130,7 @@ export class Vault {
       owner,
       storedAt: this.clock.now(),
       cipher: "aes-256-gcm",
+      keyId: this.#keyId,
       nonce: nonce.toString("base64"),
       tag: cipher.getAuthTag().toString("base64"),
       data: data.toString("base64"),
@@ -133,16 +138,20 @@ export class Vault {
   }
 
   #open(key: string, sealed: Sealed): string {
-    const decipher = createDecipheriv(
-      sealed.cipher,
-      this.#encryptionKey,
-      Buffer.from(sealed.nonce, "base64"),
-    );
-    decipher.setAAD(Buffer.from(key)).setAuthTag(Buffer.from(sealed.tag, "base64"));
+    const whose = `The secrets of ${subjectOf(sealed.owner)}`;
+    if (sealed.keyId !== this.#keyId) {
+      throw new Error(
+        `${whose} were encrypted with another key: ${sealed.keyId}, where the app has ${this.#keyId}`,
+      );
+    }
     try {
+      const nonce = Buffer.from(sealed.nonce, "base64");
+      // Unless told the length, Node takes a tag that has been cut short.
+      const decipher = createDecipheriv(sealed.cipher, this.#encryptionKey, nonce, { authTagLength: 16 });
+      decipher.setAAD(Buffer.from(key)).setAuthTag(Buffer.from(sealed.tag, "base64"));
       return Buffer.concat([decipher.update(sealed.data, "base64"), decipher.final()]).toString("utf8");
     } catch (cause) {
-      throw new Error(`The secrets of ${subjectOf(sealed.owner)} were encrypted with another key`, { cause });
+      throw new Error(`${whose} are damaged: the key is the right one, and does not open them`, { cause });
     }
   }
 }

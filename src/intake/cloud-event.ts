@@ -1,6 +1,7 @@
 import {
   closest,
   decodeText,
+  escapeControls,
   InvalidInput,
   isNamespace,
   isObjectName,
@@ -93,7 +94,7 @@ export class CloudEvent {
     if (typeof value !== "string") throw this.#fault(name, "must be a string");
     if (value.length > longestAttribute)
       throw this.#fault(name, `must be at most ${longestAttribute} characters`);
-    if (/\p{Cc}/u.test(value)) throw this.#fault(name, "must have no control characters");
+    if (escapeControls(value) !== value) throw this.#fault(name, "must have no control characters");
     return value;
   }
 

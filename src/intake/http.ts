@@ -2,6 +2,7 @@ import { STATUS_CODES } from "node:http";
 import type { HttpRequest, HttpResponseInit } from "@azure/functions";
 import { InvalidInput } from "../manifests/index.js";
 import { maxBodyBytes, type InputError, type ProblemDetails } from "../protocol/routes.js";
+import { NewerFormat } from "../store/format.js";
 
 /** A request that is answered with this status, and the message as the detail. */
 export class HttpError extends Error {
@@ -19,10 +20,11 @@ export async function readBody(request: HttpRequest): Promise<Uint8Array> {
   return body;
 }
 
-/** The answer to a request that is the caller's mistake. Undefined for any other error. */
+/** The answer to a request that is refused, for a reason that the caller may know. Undefined for any other error. */
 export function refusalOf(error: unknown): HttpResponseInit | undefined {
   if (error instanceof InvalidInput) return problem(400, error.message, error.errors);
   if (error instanceof HttpError) return problem(error.status, error.message);
+  if (error instanceof NewerFormat) return problem(503, error.message);
   return undefined;
 }
 

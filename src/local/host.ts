@@ -26,6 +26,8 @@ export interface HostOptions {
   /** The SQLite file, or ":memory:". */
   file: string;
   key: string;
+  /** What the messages in the file are encrypted with. By default, `key`. */
+  secretKey?: string;
   clock: Clock;
   log: Log;
   /** The JSON that points the app's durable client at a management API. Without it, that client's calls fail. */
@@ -44,7 +46,8 @@ export class Host {
   #started = false;
   #stopping?: Promise<void>;
 
-  constructor({ app, hostJson, topology, file, key, clock, log, durableClient }: HostOptions) {
+  constructor(options: HostOptions) {
+    const { app, hostJson, topology, file, key, secretKey = key, clock, log, durableClient } = options;
     app.functions.forEach(checkBindings);
     const config = readHostConfig(hostJson);
     const invoker = new Invoker(app, durableClient ?? durableClientBinding(config.hubName), log);
@@ -56,7 +59,7 @@ export class Host {
     try {
       const worker = new DurableWorker(invoker);
       this.engine = new DurableEngine({ database, worker, limits: config, clock, jobs, log });
-      this.broker = new Broker({ database, topology, clock });
+      this.broker = new Broker({ database, topology, clock, secretKey });
       this.#http = new HttpTriggers({ invoker, routePrefix: config.routePrefix, key });
       for (const target of app.functions) {
         const shared = { target, invoker, clock, jobs };

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { systemClock } from "../time/clock.js";
@@ -6,7 +7,6 @@ import { AmqpConnection } from "./amqp/connection.js";
 import type { Topology } from "./bus/topology.js";
 import { durableClientBinding } from "./durable/client-binding.js";
 import { managementApi } from "./durable/management-api.js";
-import { lockFolder } from "./folder-lock.js";
 import type { FunctionApp } from "./functions/function-app.js";
 import { loadFunctionApp } from "./functions/load.js";
 import { readHostConfig } from "./host-config.js";
@@ -27,6 +27,7 @@ export interface LocalHostOptions {
   bundle: string;
   hostJson: unknown;
   topology: Topology;
+  /** Where `host.db` is. The caller sees to it that no other host uses it. */
   dataDir: string;
   /** 0 is any free port. */
   port: number;
@@ -34,6 +35,8 @@ export interface LocalHostOptions {
   amqpPort?: number;
   /** Both the function key and the Service Bus shared access key. */
   key: string;
+  /** What stored messages are encrypted with. By default, `key`. */
+  secretKey?: string;
   /** The app's settings, which are in the environment before the app is imported. */
   settings: (endpoints: Endpoints) => Record<string, string>;
   log: Log;
@@ -67,7 +70,7 @@ export async function startLocalHost(options: LocalHostOptions): Promise<LocalHo
 
 /** The host is taken last and so released first: invocations that are ending still need the ports. */
 async function bringUp(options: LocalHostOptions, releases: Release[]): Promise<Endpoints> {
-  const { hostJson, topology, dataDir, key, log } = options;
+  const { hostJson, topology, dataDir, key, secretKey, log } = options;
   const { routePrefix, hubName } = readHostConfig(hostJson);
   const listen = async (port: number): Promise<LoopbackPort> => {
     const opened = await LoopbackPort.open(port);
@@ -75,7 +78,7 @@ async function bringUp(options: LocalHostOptions, releases: Release[]): Promise<
     return opened;
   };
 
-  releases.push(lockFolder(dataDir));
+  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   const httpPort = await listen(options.port);
   const amqpPort = await listen(options.amqpPort ?? 0).catch(() => listen(0));
   const managementPort = await listen(0);
@@ -94,7 +97,7 @@ async function bringUp(options: LocalHostOptions, releases: Release[]): Promise<
   const rpcBaseUrl = `http://${managementPort.authority}/${secretSegment}/`;
   const durableClient = (await options.outsideEngine?.(app)) ?? durableClientBinding(hubName, rpcBaseUrl);
   const file = join(dataDir, "host.db");
-  const host = new Host({ app, hostJson, topology, file, key, clock, log, durableClient });
+  const host = new Host({ app, hostJson, topology, file, key, secretKey, clock, log, durableClient });
   releases.push(() => host.stop());
 
   const policy = { keyName, key, port: amqpPort.number };

@@ -1,5 +1,6 @@
 import { refOf, subjectOf } from "../protocol/objects.js";
 import type { InputError } from "../protocol/routes.js";
+import { escapeControls } from "./controls.js";
 import type { FieldPath, Manifest, Remark } from "./schema.js";
 
 /** Input that cannot be used. The message gives each of the errors on a line of its own. */
@@ -24,14 +25,6 @@ export function describeWarning(manifest: Pick<Manifest, "kind" | "metadata">, r
 
 function aboutField(path: string, message: string): string {
   return path === "" ? message : `${path}: ${message}`;
-}
-
-/** Keys come from the user and end up on a terminal, where a control character could forge or hide a line. */
-function escapeControls(text: string): string {
-  return text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (character) => {
-    const code = character.codePointAt(0) ?? 0;
-    return `\\u${code.toString(16).padStart(4, "0")}`;
-  });
 }
 
 const longestKeyShown = 100;

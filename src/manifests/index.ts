@@ -1,3 +1,4 @@
+export { escapeControls } from "./controls.js";
 export { decodeText, isBase64 } from "./encoding.js";
 export { describeWarning, formatPath, InvalidInput, shorten } from "./errors.js";
 export { isNamespace, isObjectName } from "./names.js";

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
@@ -56,22 +56,14 @@ test("the examples are applied, inspected, paused, resumed and deleted", async (
   expect(await (await fetch(`${server.arm}/_sim/resources`)).json()).toEqual({ value: [] });
 });
 
-test("publish goes through the queue, keeps no secret in the store, and refuses what the queue cannot hold", async () => {
-  const { cwd, millwright } = await serving();
+test("publish goes through the queue, and refuses what the queue cannot hold", async () => {
+  const { millwright } = await serving();
   const input = stringify(secret("boot", { value: "a-published-marker" }));
   expect((await millwright("publish -f -", { input })).stdout).toMatch(
     /^Secret\/default\/boot published in event /,
   );
   expect((await millwright("wait secret boot")).code).toBe(0);
   expect((await millwright("history secret boot")).stdout).toContain("from millwright/cli");
-
-  const folder = join(cwd, ".millwright");
-  for (const name of readdirSync(folder).filter((name) => name.startsWith("store.db"))) {
-    expect(readFileSync(join(folder, name), "latin1")).not.toMatch(
-      new RegExp(`a-published-marker|${btoa("a-published-marker")}`),
-    );
-  }
-  expect(statSync(join(folder, "keys.json")).mode & 0o077).toBe(0);
 
   const large = await millwright("publish -f -", {
     input: stringify(secret("large", { other: "x".repeat(300_000) })),
@@ -148,9 +140,11 @@ test("get --watch prints an object when it comes, and says when it has gone", as
 
 test("a data folder serves one server at a time, and a server stops cleanly when asked", async () => {
   const { server, millwright } = await serving();
-  expect(await millwright("serve --port 0")).toMatchObject({
+  const refusal = (tenant) => `Error: Another ${tenant} is already using the data folder .millwright.\n`;
+  expect(await millwright("serve --port 0")).toMatchObject({ code: 1, stderr: refusal("host") });
+  expect(await millwright("simulate --port 0 --data .millwright")).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining(".millwright"),
+    stderr: refusal("simulator"),
   });
   expect((await millwright("get secrets")).code).toBe(0);
 

@@ -63,13 +63,10 @@ describe("starting", () => {
     });
   });
 
-  test("a data folder serves one host at a time", async () => {
+  test("a host takes over what the last one left in the data folder", async () => {
     const dataDir = temporaryFolder();
     const first = await serve({ dataDir });
     await first.client("startNew", "job", { instanceId: "one", input: {} });
-    await expect(serve({ dataDir })).rejects.toThrow(
-      new HostStartError(`Another host is already using the data folder ${dataDir}.`),
-    );
     await first.stop();
     const next = await serve({ dataDir });
     expect(await next.client("getStatusAll")).toMatchObject([{ instanceId: "one" }]);

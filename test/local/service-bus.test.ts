@@ -18,7 +18,7 @@ const byHand = { maxAutoLockRenewalDurationInMs: 0 };
 /** A broker on a loopback port, and the real client. */
 async function startBus() {
   const clock = new VirtualClock();
-  const broker = new Broker({ database: new Database(":memory:"), topology, clock });
+  const broker = new Broker({ database: new Database(":memory:"), topology, clock, secretKey: key });
   const port = await LoopbackPort.open(0);
   const log = vi.fn();
   const policy = { keyName: "root", key, port: port.number };

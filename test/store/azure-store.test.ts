@@ -5,7 +5,9 @@ import { buffer } from "node:stream/consumers";
 import { TableClient } from "@azure/data-tables";
 import { BlobServiceClient } from "@azure/storage-blob";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { rowKeyOf } from "../../src/store/azure/row-keys.js";
 import { AzureStore } from "../../src/store/azure/store.js";
+import { storeFormat } from "../../src/store/format.js";
 import { Table } from "../../src/store/table.js";
 import { startAzurite } from "../support/azurite.js";
 
@@ -14,6 +16,9 @@ import { startAzurite } from "../support/azurite.js";
 let azurite;
 beforeAll(async () => (azurite = await startAzurite()));
 afterAll(() => azurite.stop());
+
+const records = () =>
+  TableClient.fromConnectionString(azurite.connectionString, "records", { allowInsecureConnection: true });
 
 const large = (mark) => JSON.stringify(mark.repeat(300_000));
 
@@ -146,10 +151,24 @@ test("a missing blob is an error, and is not taken for a missing row", async () 
   await expect(store.get(table, "k")).rejects.toThrow(`The blob that holds k in ${table} is missing`);
 });
 
+test("a row that a newer release has written is refused, and its blob is kept", async () => {
+  const { store, table, blobs } = await setUp();
+  await store.put(table, "k", large("a"), undefined);
+  const address = { partitionKey: table, rowKey: rowKeyOf("k") };
+  expect(await records().getEntity(table, address.rowKey)).toMatchObject({ format: storeFormat });
+  await records().updateEntity({ ...address, format: storeFormat + 1, write: "named another way" });
+  onTestFinished(() => records().deleteEntity(table, address.rowKey));
+
+  const refusal = `k in ${table} is in data format ${storeFormat + 1}`;
+  await expect(store.get(table, "k")).rejects.toThrow(refusal);
+  await expect(store.list(table, { prefix: "", limit: 1 })).rejects.toThrow(refusal);
+  await expect(store.discardDebris(Date.now() + 3_600_000)).rejects.toThrow(refusal);
+  expect(await blobs()).toHaveLength(1);
+});
+
 test("a missing table is an error, and is not taken for a missing row", async () => {
   const { store, table } = await setUp();
   await store.put(table, "k", "1", undefined);
-  const options = { allowInsecureConnection: true };
-  await TableClient.fromConnectionString(azurite.connectionString, "records", options).deleteTable();
+  await records().deleteTable();
   await expect(store.get(table, "k")).rejects.toThrow("TableNotFound");
 });

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Clock } from "../../time/clock.js";
 import type { Database } from "../database.js";
+import { MessageCipher } from "./message-cipher.js";
 import { BusError, checkSize, type Message, type StoredMessage } from "./message.js";
 import { Queue } from "./queue.js";
 import { MessageStore } from "./store.js";
@@ -15,8 +16,8 @@ export class Broker {
   /** What can be sent to, by name, with the queues that each get a copy. */
   readonly #destinations = new Map<string, Queue[]>();
 
-  constructor(options: { database: Database; topology: Topology; clock: Clock }) {
-    this.#store = new MessageStore(options.database);
+  constructor(options: { database: Database; topology: Topology; clock: Clock; secretKey: string }) {
+    this.#store = new MessageStore(options.database, new MessageCipher(options.secretKey));
     this.#clock = options.clock;
     for (const queue of options.topology.queues) {
       this.#destinations.set(queue.name.toLowerCase(), [this.#open(queue.name, queue)]);

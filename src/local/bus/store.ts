@@ -1,4 +1,6 @@
 import type { Database } from "../database.js";
+import { HostStartError } from "../start-error.js";
+import type { MessageCipher } from "./message-cipher.js";
 import type { Properties, StoredMessage } from "./message.js";
 
 const schema = `
@@ -7,7 +9,8 @@ const schema = `
   );
   CREATE TABLE IF NOT EXISTS messages (
     address TEXT NOT NULL, sequenceNumber INTEGER NOT NULL, enqueuedTime INTEGER NOT NULL,
-    deliveryCount INTEGER NOT NULL, locked INTEGER NOT NULL, envelope TEXT NOT NULL, body BLOB NOT NULL,
+    deliveryCount INTEGER NOT NULL, locked INTEGER NOT NULL,
+    keyId TEXT NOT NULL, envelope BLOB NOT NULL, body BLOB NOT NULL,
     PRIMARY KEY (address, sequenceNumber)
   );
   CREATE INDEX IF NOT EXISTS messagesByLock ON messages (address, locked, sequenceNumber);
@@ -16,21 +19,25 @@ const schema = `
 type Stamp = Pick<StoredMessage, "sequenceNumber" | "enqueuedTime">;
 
 interface Row extends Stamp {
+  address: string;
   deliveryCount: number;
-  envelope: string;
+  envelope: ArrayBuffer;
   body: ArrayBuffer;
 }
 
 /** The rest of a message. JSON has no dates, so the properties that are dates are listed. */
 type Envelope = Omit<StoredMessage, keyof Row> & { dateProperties: string[] };
 
-/** The broker's tables. */
+/** The broker's tables. All that a sender wrote is encrypted before SQLite sees it, and so in the log too. */
 export class MessageStore {
   readonly #database: Database;
+  readonly #cipher: MessageCipher;
 
-  constructor(database: Database) {
+  constructor(database: Database, cipher: MessageCipher) {
     this.#database = database;
+    this.#cipher = cipher;
     database.define(schema);
+    this.#refuseOtherKeys();
   }
 
   transaction<Result>(work: () => Result): Result {
@@ -58,10 +65,19 @@ export class MessageStore {
       .filter(([, value]) => value instanceof Date)
       .map(([name]) => name);
     const envelope = JSON.stringify({ ...rest, dateProperties } satisfies Envelope);
+    const place = `${address}/${sequenceNumber}`;
     this.#database.run(
       `REPLACE INTO messages
-       VALUES (:address, :sequenceNumber, :enqueuedTime, :deliveryCount, 0, :envelope, :body)`,
-      { address, sequenceNumber, enqueuedTime, deliveryCount, envelope, body: Buffer.from(body) },
+       VALUES (:address, :sequenceNumber, :enqueuedTime, :deliveryCount, 0, :keyId, :envelope, :body)`,
+      {
+        address,
+        sequenceNumber,
+        enqueuedTime,
+        deliveryCount,
+        keyId: this.#cipher.keyId,
+        envelope: this.#cipher.seal(`${place}/envelope`, Buffer.from(envelope)),
+        body: this.#cipher.seal(`${place}/body`, body),
+      },
     );
   }
 
@@ -83,24 +99,41 @@ export class MessageStore {
   firstUnlocked(address: string): StoredMessage | undefined {
     const sql = `SELECT * FROM messages INDEXED BY messagesByLock
                  WHERE address = :address AND locked = 0 ORDER BY sequenceNumber LIMIT 1`;
-    return this.#database.rows<Row>(sql, { address }).map(toMessage)[0];
+    return this.#messages(sql, { address })[0];
   }
 
   locked(address: string): StoredMessage[] {
     const sql = "SELECT * FROM messages WHERE address = :address AND locked = 1";
-    return this.#database.rows<Row>(sql, { address }).map(toMessage);
+    return this.#messages(sql, { address });
   }
 
   range(address: string, from: number, count: number): StoredMessage[] {
     const sql = `SELECT * FROM messages WHERE address = :address AND sequenceNumber >= :from
                  ORDER BY sequenceNumber LIMIT :count`;
-    return this.#database.rows<Row>(sql, { address, from, count }).map(toMessage);
+    return this.#messages(sql, { address, from, count });
   }
-}
 
-function toMessage({ sequenceNumber, enqueuedTime, deliveryCount, envelope, body }: Row): StoredMessage {
-  const { dateProperties, ...rest } = JSON.parse(envelope) as Envelope;
-  const properties: Properties = rest.applicationProperties ?? {};
-  for (const name of dateProperties) properties[name] = new Date(properties[name] as string);
-  return { ...rest, sequenceNumber, enqueuedTime, deliveryCount, body: Buffer.from(body) };
+  #messages(sql: string, bindings: Record<string, string | number>): StoredMessage[] {
+    return this.#database.rows<Row>(sql, bindings).map((row) => this.#toMessage(row));
+  }
+
+  #toMessage({ address, sequenceNumber, enqueuedTime, deliveryCount, ...sealed }: Row): StoredMessage {
+    const open = (part: "envelope" | "body"): Buffer =>
+      this.#cipher.open(`${address}/${sequenceNumber}/${part}`, Buffer.from(sealed[part]));
+    const { dateProperties, ...rest } = JSON.parse(open("envelope").toString()) as Envelope;
+    const properties: Properties = rest.applicationProperties ?? {};
+    for (const name of dateProperties) properties[name] = new Date(properties[name] as string);
+    return { ...rest, sequenceNumber, enqueuedTime, deliveryCount, body: open("body") };
+  }
+
+  /** At the start, since one message that cannot be read would hold up all those behind it. */
+  #refuseOtherKeys(): void {
+    const { keyId } = this.#cipher;
+    const sql = "SELECT keyId FROM messages WHERE keyId != :keyId LIMIT 1";
+    const [other] = this.#database.rows<{ keyId: string }>(sql, { keyId });
+    if (!other) return;
+    throw new HostStartError(
+      `The stored messages were encrypted with another key: ${other.keyId}, where the host has ${keyId}.`,
+    );
+  }
 }

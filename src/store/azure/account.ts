@@ -16,13 +16,3 @@ export function inTime(): { abortSignal: AbortSignal } {
 }
 
 export const retries = { retryDelayInMs: 200, maxRetryDelayInMs: 2000 };
-
-/** Runs `prepare` when it is first needed, and again only if it failed. */
-export function onFirstUse<Result>(prepare: () => Promise<Result>): () => Promise<Result> {
-  let result: Promise<Result> | undefined;
-  return () =>
-    (result ??= prepare().catch((error: unknown) => {
-      result = undefined;
-      throw error;
-    }));
-}

@@ -1,7 +1,8 @@
 import { isRestError, type PipelinePolicy, type PipelineRequest } from "@azure/core-rest-pipeline";
 import { odata, TableClient, type TableEntityResult } from "@azure/data-tables";
 import { parseJson } from "../../protocol/json.js";
-import { containerName, inTime, onFirstUse, retries, type StorageAccount } from "./account.js";
+import { onFirstUse } from "../on-first-use.js";
+import { containerName, inTime, retries, type StorageAccount } from "./account.js";
 
 export interface Address {
   partitionKey: string;
@@ -13,6 +14,8 @@ export type Parts = Record<`value${number}`, Uint8Array>;
 
 export interface Entity extends Address, Parts {
   key: string;
+  /** That of the release which wrote it. During a deployment, an older one may still be running. */
+  format: number;
   /** New with every write. It names the blob, if there is one. */
   write: string;
 }

@@ -1,7 +1,8 @@
 import { buffer } from "node:stream/consumers";
 import { isRestError } from "@azure/core-rest-pipeline";
 import type { ContainerClient } from "@azure/storage-blob";
-import { containerName, inTime, onFirstUse, retries, type StorageAccount } from "./account.js";
+import { onFirstUse } from "../on-first-use.js";
+import { containerName, inTime, retries, type StorageAccount } from "./account.js";
 import type { Address } from "./entities.js";
 
 /** One write of one row. */

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { NewerFormat, storeFormat } from "../format.js";
 import type { Range, Row, Store } from "../store.js";
 import type { StorageAccount } from "./account.js";
 import { Entities, type Address, type Entity, type Parts, type StoredEntity } from "./entities.js";
@@ -38,6 +39,7 @@ export class AzureStore implements Store {
     const entity: Entity = {
       ...addressOf(table, key),
       key,
+      format: storeFormat,
       write: randomUUID(),
       ...(isLarge ? {} : partsOf(bytes)),
     };
@@ -79,12 +81,15 @@ export class AzureStore implements Store {
 
   async discardDebris(before: number): Promise<void> {
     for await (const blob of this.#overflow.writtenBefore(before)) {
-      if ((await this.#entities.get(blob))?.write !== blob.write) await this.#overflow.discard(blob);
+      const entity = await this.#entities.get(blob);
+      if (entity) refuseNewer(entity);
+      if (entity?.write !== blob.write) await this.#overflow.discard(blob);
     }
   }
 
   async #rowOf(entity: StoredEntity | undefined): Promise<Row | undefined> {
     if (!entity) return undefined;
+    refuseNewer(entity);
     const { key, etag, write } = entity;
     const inline = joinParts(entity);
     const value = inline ?? (await this.#overflow.read(entity));
@@ -106,6 +111,10 @@ export class AzureStore implements Store {
 
 function addressOf(table: string, key: string): Address {
   return { partitionKey: table, rowKey: rowKeyOf(key) };
+}
+
+function refuseNewer({ partitionKey, key, format }: Entity): void {
+  if (format > storeFormat) throw new NewerFormat(`${key} in ${partitionKey}`, format);
 }
 
 function partsOf(bytes: Buffer): Parts {

@@ -1,0 +1,32 @@
+import { onFirstUse } from "./on-first-use.js";
+import type { Store } from "./store.js";
+import { Table } from "./table.js";
+
+/** The form of all that is in a store. docs/stored-data.md says when it rises. */
+export const storeFormat = 1;
+
+/** A later release has written what this one would misread. */
+export class NewerFormat extends Error {
+  constructor(what: string, format: number) {
+    super(
+      `${what} is in data format ${format}, from a newer Millwright, and this one reads up to format ` +
+        `${storeFormat}. It will not act on it. Deploy the newer release again.`,
+    );
+  }
+}
+
+/** The store, refusing every call if it is in a newer format. It asks at the first call, and so not at the start. */
+export function withFormatCheck(store: Store): Store {
+  const checked = onFirstUse(async () => {
+    const format = await new Table<number>(store, "format").keepFirst("store", () => storeFormat);
+    if (format > storeFormat) throw new NewerFormat("The store", format);
+    return store;
+  });
+  return {
+    get: async (...call) => (await checked()).get(...call),
+    put: async (...call) => (await checked()).put(...call),
+    remove: async (...call) => (await checked()).remove(...call),
+    list: async (...call) => (await checked()).list(...call),
+    discardDebris: async (before) => (await checked()).discardDebris?.(before),
+  };
+}
