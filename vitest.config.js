@@ -3,8 +3,14 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    // These need a tool or data beyond Node, and have commands of their own.
-    exclude: ["test/real-engine/**", "test/infra/**", "test/conformance/**", "test/terraform/**"],
+    // These need a tool or data beyond Node, or too much time, and have commands of their own.
+    exclude: [
+      "test/real-engine/**",
+      "test/infra/**",
+      "test/conformance/**",
+      "test/terraform/**",
+      "test/slow/**",
+    ],
     // These only end a test that hangs. No test asserts how long something took.
     testTimeout: 90_000,
     hookTimeout: 90_000,

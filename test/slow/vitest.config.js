@@ -1,0 +1,6 @@
+import { defineConfig } from "vitest/config";
+
+// The timeouts only end a test that hangs.
+export default defineConfig({
+  test: { include: ["test/slow/**/*.test.ts"], testTimeout: 600_000, hookTimeout: 120_000, maxWorkers: 2 },
+});
