@@ -1,5 +1,6 @@
 import { CommanderError } from "commander";
 import { ApiError } from "../client/api.js";
+import { WaitError } from "../client/wait.js";
 import { tell, UsageError } from "./terminal.js";
 
 /** Runs a program, and turns what it throws into a message and an exit code: 1 for a failure, 2 for bad input. */
@@ -23,6 +24,8 @@ export async function runProgram(program: () => Promise<unknown>): Promise<void>
 
 function explanationOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
+  // It quotes Azure and the guest, whose lines are indented so that none can pass for one of ours.
+  if (error instanceof WaitError) return error.message.replaceAll("\n", "\n  ");
   if (!(error instanceof ApiError)) return error.message;
   if (error.status === undefined)
     return `${error.message}. Is "millwright serve" running, and --server right?`;

@@ -1,11 +1,18 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import type { Command } from "commander";
 import { schemas } from "../app/schemas.js";
-import { decodeText, InvalidInput, readManifests, substituteVariables } from "../manifests/index.js";
+import {
+  decodeText,
+  escapeControls,
+  mostErrorsShown,
+  InvalidInput,
+  readManifests,
+  substituteVariables,
+} from "../manifests/index.js";
 import { refOf, type ObjectRef } from "../protocol/objects.js";
-import type { InputError } from "../protocol/routes.js";
+import { maxBodyBytes, type InputError } from "../protocol/routes.js";
 import { UsageError } from "./terminal.js";
 
 export interface FileOptions {
@@ -45,10 +52,16 @@ export class ManifestFiles {
     const files = fillVariables(filename.flatMap(expand).map(readFile), envFile);
     const faults: string[] = [];
     let documentsBefore = 0;
+    let linesBefore = 0;
+    let bytes = 0;
     for (const { name, text } of files) {
-      if (this.text !== "") this.text += this.text.endsWith("\n") ? "---\n" : "\n---\n";
-      this.#starts.push({ name, linesBefore: this.text.split("\n").length - 1, documentsBefore });
-      this.text += text;
+      const separator = this.text === "" ? "" : this.text.endsWith("\n") ? "---\n" : "\n---\n";
+      bytes += Buffer.byteLength(separator + text);
+      if (bytes > maxBodyBytes) throw tooLarge(name);
+      linesBefore += lineEndsIn(separator);
+      this.#starts.push({ name, linesBefore, documentsBefore });
+      linesBefore += lineEndsIn(text);
+      this.text += separator + text;
       try {
         const { documents, warnings, count } = readManifests(text, schemas);
         documentsBefore += count;
@@ -86,6 +99,14 @@ export class ManifestFiles {
   }
 }
 
+function lineEndsIn(text: string): number {
+  return text.length - text.replaceAll("\n", "").length;
+}
+
+function tooLarge(name: string): UsageError {
+  return new UsageError(`${name}: the input is over the limit of 4 MiB`);
+}
+
 function inFile(name: string, error: unknown): string {
   if (!(error instanceof InvalidInput)) throw error;
   return error.message.replace(/^/gm, () => `${name}: `);
@@ -98,17 +119,35 @@ function expand(path: string): string[] {
   return names.sort().map((name) => join(path, name));
 }
 
+/** In UTF-16, with its mark, a file is twice the size that it is sent in. */
+const mostFileBytes = 2 * maxBodyBytes + 2;
+
+/** No more than that many bytes, since a pipe may never end. */
+function readStart(path: string, most: number): Buffer {
+  const bytes = Buffer.allocUnsafe(most);
+  const file = path === "-" ? 0 : openSync(path, "r");
+  try {
+    let length = 0;
+    for (let count = -1; count !== 0; length += count)
+      count = readSync(file, bytes, length, most - length, null);
+    return bytes.subarray(0, length);
+  } finally {
+    if (path !== "-") closeSync(file);
+  }
+}
+
 function readFile(path: string): File {
-  const name = path === "-" ? "standard input" : path;
+  const name = path === "-" ? "standard input" : escapeControls(path);
   let bytes: Buffer;
   try {
-    bytes = readFileSync(path === "-" ? 0 : path);
+    bytes = readStart(path, mostFileBytes + 1);
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     throw new UsageError(`Cannot read ${name}: ${code === "ENOENT" ? "there is no such file" : message}`, {
       cause: error,
     });
   }
+  if (bytes.length > mostFileBytes) throw tooLarge(name);
   try {
     return { name, text: decodeText(bytes) };
   } catch (error) {
@@ -137,7 +176,8 @@ function fillVariables(files: readonly File[], envFiles: readonly string[]): Fil
   });
   if (missing.size === 0) return filled;
 
-  const places = [...missing].map(([name, place]) => `  ${name} (${place})`);
+  const places = [...missing].slice(0, mostErrorsShown).map(([name, place]) => `  ${name} (${place})`);
+  if (missing.size > places.length) places.push(`  and ${missing.size - places.length} more`);
   const advice =
     "Set them in the environment or with --env-file. For a dollar sign that is meant as one, write $$.";
   throw new UsageError(["These variables have no value:", ...places, advice].join("\n"));

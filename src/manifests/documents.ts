@@ -10,21 +10,21 @@ import type { SourceNode } from "./tree.js";
  * The documents of an input, in order. Each item of a list is a document of its own, and empty ones do not count.
  * If the input is over a limit, the last document says so and the rest is not read.
  */
-export function splitDocuments(text: string, at?: FieldPath): Source[] {
-  const documents: Source[] = [];
+export function* splitDocuments(text: string, at?: FieldPath): Iterable<Source> {
+  let count = 0;
   try {
     const sources = at ? [embedded(parseSources(text), at)] : parseSources(text);
     for (const source of sources) {
-      for (const document of "root" in source ? itemsOf(source.root).map((root) => ({ root })) : [source]) {
-        if (documents.length === limits.documents) throw new OverLimit("documents", lineOf(document));
-        documents.push(document);
+      for (const document of "root" in source ? itemsOf(source.root) : [source]) {
+        if (++count > limits.documents) throw new OverLimit("documents", lineOf(document));
+        yield document;
       }
     }
+    if (count === 0) yield faulty(1, at ?? [], "the input holds no documents");
   } catch (error) {
     if (!(error instanceof OverLimit)) throw error;
-    documents.push(faulty(error.line, [], error.message));
+    yield faulty(error.line, [], error.message);
   }
-  return documents.length > 0 ? documents : [faulty(1, at ?? [], "the input holds no documents")];
 }
 
 /** What is at `at` in an envelope, such as the `data` of a CloudEvent. */
@@ -39,10 +39,10 @@ function embedded(sources: Iterable<Source>, at: FieldPath): Source {
   return root.type === "scalar" ? faulty(root.line, at, "must be an object or a list of objects") : { root };
 }
 
-function itemsOf(node: SourceNode): SourceNode[] {
-  if (node.type === "list") return node.items.flatMap(itemsOf);
-  const items = textAt(node, ["kind"]) === "List" ? nodeAt(node, ["items"]) : undefined;
-  return items?.type === "list" ? itemsOf(items) : [node];
+function* itemsOf(root: SourceNode): Iterable<Source> {
+  const list = textAt(root, ["kind"]) === "List" ? nodeAt(root, ["items"]) : root;
+  if (list?.type !== "list") yield { root };
+  else for (const item of list.items) yield* itemsOf(item);
 }
 
 function lineOf(source: Source): number {

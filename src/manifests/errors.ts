@@ -3,15 +3,27 @@ import type { InputError } from "../protocol/routes.js";
 import { escapeControls } from "./controls.js";
 import type { FieldPath, Manifest, Remark } from "./schema.js";
 
+/** More would help no one, and a reply could be a hundred times the size of its request. */
+export const mostErrorsShown = 100;
+
 /** Input that cannot be used. The message gives each of the errors on a line of its own. */
 export class InvalidInput extends Error {
   override readonly name = "InvalidInput";
   readonly errors: InputError[];
 
   constructor(errors: InputError[]) {
-    super(errors.map(describeError).join("\n"));
-    this.errors = errors;
+    const shown = firstOf(errors);
+    super(shown.map(describeError).join("\n"));
+    this.errors = shown;
   }
+}
+
+/** Ends with a note, in the place of the first error that is left out. */
+function firstOf(errors: InputError[]): InputError[] {
+  const next = errors[mostErrorsShown];
+  if (!next) return errors;
+  const message = `there are more errors from here on; only the first ${mostErrorsShown} are shown`;
+  return [...errors.slice(0, mostErrorsShown), { ...next, path: "", message }];
 }
 
 function describeError({ document, line, path, message }: InputError): string {

@@ -1,6 +1,6 @@
 export { escapeControls } from "./controls.js";
 export { decodeText, isBase64 } from "./encoding.js";
-export { describeWarning, formatPath, InvalidInput, shorten } from "./errors.js";
+export { describeWarning, formatPath, InvalidInput, mostErrorsShown, shorten } from "./errors.js";
 export { isNamespace, isObjectName } from "./names.js";
 export { readManifests } from "./read.js";
 export type { ManifestDocument, ReadOptions, ReadResult } from "./read.js";

@@ -1,9 +1,11 @@
 const dnsLabel = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/;
 const word = /^[A-Za-z0-9]([-\w.]*[A-Za-z0-9])?$/;
 
+export const longestName = 253;
+
 /** A DNS subdomain, as Kubernetes asks of most objects' names. */
 export function isObjectName(name: string): boolean {
-  return name.length <= 253 && name.split(".").every((part) => dnsLabel.test(part));
+  return name.length <= longestName && name.split(".").every((part) => dnsLabel.test(part));
 }
 
 export function isNamespace(name: string): boolean {

@@ -1,8 +1,9 @@
 import { refOf, subjectOf } from "../protocol/objects.js";
 import type { InputError } from "../protocol/routes.js";
 import { splitDocuments } from "./documents.js";
-import { describeWarning, formatPath, InvalidInput } from "./errors.js";
+import { describeWarning, formatPath, InvalidInput, mostErrorsShown, shorten } from "./errors.js";
 import { identify } from "./kinds.js";
+import { longestName } from "./names.js";
 import type { FieldPath, KindSchema, Manifest, Remark } from "./schema.js";
 import type { Source } from "./syntax.js";
 import { lineAt, textAt } from "./tree.js";
@@ -37,13 +38,13 @@ interface Reading {
   warnings?: string[];
 }
 
-/** Reads YAML or JSON: many documents, a list, or a `List`. Throws `InvalidInput` with all the errors found. */
+/** Reads YAML or JSON: many documents, a list, or a `List`. Throws `InvalidInput` with the errors found. */
 export function readManifests(
   text: string,
   schemas: readonly KindSchema[],
   options: ReadOptions = {},
 ): ReadResult {
-  const readings = splitDocuments(text, options.at).map((source, index) => read(source, index + 1, schemas));
+  const readings = readEach(splitDocuments(text, options.at), schemas);
   const documents = readings.flatMap((reading) => reading.document ?? []);
   const errors = [...readings.flatMap((reading) => reading.errors ?? []), ...repeatedObjects(documents)];
   if (errors.length > 0) {
@@ -56,11 +57,24 @@ export function readManifests(
   };
 }
 
+/** Stops once there are more errors than would be shown. */
+function readEach(sources: Iterable<Source>, schemas: readonly KindSchema[]): Reading[] {
+  const readings: Reading[] = [];
+  let errorCount = 0;
+  for (const source of sources) {
+    const reading = read(source, readings.length + 1, schemas);
+    readings.push(reading);
+    errorCount += reading.errors?.length ?? 0;
+    if (errorCount > mostErrorsShown) break;
+  }
+  return readings;
+}
+
 function read(source: Source, document: number, schemas: readonly KindSchema[]): Reading {
   if ("faults" in source) {
     return { errors: source.faults.map(({ line, ...remark }) => inputError(document, line, remark)) };
   }
-  const { root } = source;
+  const root = withoutStatus(source.root);
   const locate = (remark: Remark): InputError => inputError(document, lineAt(root, remark.path), remark);
   if (root.type !== "map") {
     return {
@@ -81,14 +95,20 @@ function read(source: Source, document: number, schemas: readonly KindSchema[]):
   return { document: { manifest, warnings, locate }, warnings };
 }
 
+/** A status is never read, and may be most of a printed object. */
+function withoutStatus(root: SourceNode): SourceNode {
+  if (root.type !== "map") return root;
+  return { ...root, fields: new Map([...root.fields].filter(([key]) => key !== "status")) };
+}
+
 function inputError(document: number, line: number, { path, message }: Remark): InputError {
   return { document, line, path: formatPath(path), message };
 }
 
 function skipped(kind: string, root: SourceNode): string {
   const metadata = {
-    name: textAt(root, ["metadata", "name"]) ?? "(no name)",
-    namespace: textAt(root, ["metadata", "namespace"]) ?? "default",
+    name: shorten(textAt(root, ["metadata", "name"]) ?? "(no name)", longestName),
+    namespace: shorten(textAt(root, ["metadata", "namespace"]) ?? "default", longestName),
   };
   const message = `skipped, because this version does not manage the kind ${kind}`;
   return describeWarning({ kind, metadata }, { path: [], message });

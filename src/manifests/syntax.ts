@@ -1,7 +1,7 @@
-import { Composer, Lexer, LineCounter, Parser, visit } from "yaml";
-import type { CST, Document, ErrorCode, YAMLError } from "yaml";
-import { limits } from "./limits.js";
-import { OverLimit, TreeBuilder } from "./tree-builder.js";
+import { Composer, LineCounter, visit } from "yaml";
+import type { Document, ErrorCode, YAMLError } from "yaml";
+import { syntaxTreesOf } from "./tokens.js";
+import { TreeBuilder } from "./tree-builder.js";
 import type { Expansion, Fault } from "./tree-builder.js";
 import type { SourceNode } from "./tree.js";
 
@@ -34,7 +34,8 @@ export function* parseSources(text: string): Iterable<Source> {
   const lineOf = (offset: number): number => lines.linePos(offset).line;
   const expansion: Expansion = { aliases: 0, characters: 0 };
 
-  for (const document of new Composer(yamlOptions).compose(tokensOf(text, lines), true, text.length)) {
+  const documents = new Composer(yamlOptions).compose(syntaxTreesOf(text, lines), true, text.length);
+  for (const document of withoutStackTraces(documents)) {
     // To the library an unknown tag is only a warning, yet it turns `password: !abc` into empty text.
     const unknownTags = document.warnings.filter((warning) => warning.code === "TAG_RESOLVE_FAILED");
     // Only the first is reported, because the others mostly follow from it.
@@ -50,17 +51,20 @@ export function* parseSources(text: string): Iterable<Source> {
   }
 }
 
-/** The library recurses, so deep nesting has to be stopped as it is read. The tree builder counts exactly. */
-function* tokensOf(text: string, lines: LineCounter): Iterable<CST.Token> {
-  const parser = new Parser(lines.addNewLine);
-  lines.addNewLine(0);
-  for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme);
-    if (parser.stack.length > 2 * limits.nesting) {
-      throw new OverLimit("nesting", lines.linePos(parser.offset).line);
+/** The library makes an Error of every slip, which can be every byte, and most of an Error's cost is its stack. */
+function* withoutStackTraces<Item>(items: Iterator<Item>): Iterable<Item> {
+  for (;;) {
+    const { stackTraceLimit } = Error;
+    let next: IteratorResult<Item>;
+    try {
+      Error.stackTraceLimit = 0;
+      next = items.next();
+    } finally {
+      Error.stackTraceLimit = stackTraceLimit;
     }
+    if (next.done) return;
+    yield next.value;
   }
-  yield* parser.end();
 }
 
 /** The library reports an unclosed quote where the text runs out, which can be pages after the slip. */

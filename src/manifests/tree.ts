@@ -45,10 +45,19 @@ export function lineAt(root: SourceNode, path: FieldPath): number {
   return nodeAt(root, path)?.line ?? lineAt(root, path.slice(0, -1));
 }
 
+function childrenOf(node: SourceNode): SourceNode[] {
+  if (node.type === "scalar") return [];
+  return node.type === "list" ? node.items : [...node.fields.values()];
+}
+
 export function heightOf(node: SourceNode): number {
   if (node.type === "scalar") return 0;
-  const children = node.type === "list" ? node.items : [...node.fields.values()];
-  return 1 + children.reduce((tallest, child) => Math.max(tallest, heightOf(child)), 0);
+  return 1 + childrenOf(node).reduce((tallest, child) => Math.max(tallest, heightOf(child)), 0);
+}
+
+/** How many values it has, itself included, with its aliases expanded. */
+export function sizeOf(node: SourceNode): number {
+  return childrenOf(node).reduce((size, child) => size + sizeOf(child), 1);
 }
 
 /** Plain data that shares nothing, even where the text used an alias. */

@@ -1,10 +1,11 @@
 import { z } from "zod";
-import { formatPath } from "./errors.js";
+import { formatPath, shorten } from "./errors.js";
+import { limitMessages, limits } from "./limits.js";
 import type { FieldPath, Manifest, Remark } from "./schema.js";
 import { closest, oneOf, withSuggestion } from "./spelling.js";
-import { nodeAt, textAt, toValue } from "./tree.js";
+import { nodeAt, sizeOf, textAt, toValue } from "./tree.js";
 import type { SourceNode } from "./tree.js";
-import { isCollection, isMap, valueAt } from "./values.js";
+import { isCollection, valueAt } from "./values.js";
 
 type Issue = z.core.$ZodIssue;
 
@@ -12,8 +13,9 @@ export type Verdict = { manifest: Manifest } | { errors: Remark[] };
 
 /** Checks one document against its schema, and puts what is wrong into plain words. */
 export function validate(root: SourceNode, schema: z.ZodType<Manifest>): Verdict {
+  if (sizeOf(root) > limits.valuesInObject)
+    return { errors: [{ path: [], message: limitMessages.valuesInObject }] };
   const value = toValue(root);
-  if (isMap(value)) delete value.status;
 
   let result = schema.safeParse(value, { error: describeIssue });
   if (result.error && rereadScalars(value, root, result.error.issues)) {
@@ -130,11 +132,16 @@ function unknownFields(issue: z.core.$ZodIssueUnrecognizedKeys): UnknownField[] 
   });
 }
 
+const longestVariableShown = 100;
+
 function unfilledVariable(root: SourceNode, path: FieldPath): string | undefined {
   const name = /\$\{\s*(\w+)/.exec(textAt(root, path) ?? "")?.[1];
   if (name === undefined) return undefined;
   // Outside the metadata, what looks like a variable could be part of a secret.
-  const variable = path[0] === "metadata" ? `the unfilled variable \${${name}}` : "an unfilled variable";
+  const variable =
+    path[0] === "metadata"
+      ? `the unfilled variable \${${shorten(name, longestVariableShown)}}`
+      : "an unfilled variable";
   return `holds ${variable}; the command line fills variables, the server does not`;
 }
 

@@ -1,3 +1,5 @@
+import { maxBodyBytes } from "../protocol/routes.js";
+
 /** What follows a variable's name in `${NAME...}`, with the arguments that follow it. */
 export interface Operator {
   symbol: string;
@@ -29,33 +31,52 @@ function trim(symbol: string, end: "prefix" | "suffix", match: "shortest" | "lon
   return {
     symbol,
     apply(value, glob) {
-      const pattern = patternOf(glob);
-      if (!pattern) return undefined;
-      for (let step = 0; step <= value.length; step++) {
-        const length = match === "shortest" ? step : value.length - step;
-        const cut = end === "prefix" ? length : value.length - length;
-        const [head, tail] = [value.slice(0, cut), value.slice(cut)];
-        if (end === "prefix" && pattern.test(head)) return tail;
-        if (end === "suffix" && pattern.test(tail)) return head;
-      }
-      return value;
+      const parts = partsOf(glob);
+      if (!parts) return undefined;
+      const characters = value.split("");
+      const lengths =
+        end === "prefix"
+          ? matchLengths(parts, characters)
+          : matchLengths(parts.reverse(), characters.reverse());
+      const length = lengths.at(match === "shortest" ? 0 : -1) ?? 0;
+      return end === "prefix" ? value.slice(length) : value.slice(0, value.length - length);
     },
   };
 }
 
-/** A shell glob as a regular expression, or undefined if it has a range such as `[z-a]`. */
-function patternOf(glob: string): RegExp | undefined {
-  const source = glob.replace(/\*+|\[[^\]]+\]|\\?./gs, (part) => {
-    if (part.startsWith("*")) return ".*";
-    if (part === "?") return ".";
-    if (part.length > 2) return part.replace(/^\[!/, "[^");
-    return part.slice(-1).replace(/\W/, "\\$&");
-  });
+/** A star, or what one character must match. */
+type GlobPart = "*" | RegExp;
+
+/** Undefined if the shell glob has a range such as `[z-a]`. */
+function partsOf(glob: string): GlobPart[] | undefined {
   try {
-    return new RegExp(`^${source}$`, "s");
+    return (glob.match(/\*+|\[[^\]]{1,256}\]|\\?./gs) ?? []).map((part) => {
+      if (part.startsWith("*")) return "*";
+      if (part === "?") return /./s;
+      return new RegExp(part.length > 2 ? part.replace(/^\[!/, "[^") : part.slice(-1).replace(/\W/, "\\$&"));
+    });
   } catch {
     return undefined;
   }
+}
+
+/** The length of each prefix that matches, shortest first. One regular expression would backtrack at every star. */
+function matchLengths(parts: GlobPart[], characters: string[]): number[] {
+  let lengths = [0];
+  for (const part of parts) {
+    const [shortest] = lengths;
+    if (shortest === undefined) break;
+    lengths =
+      part === "*"
+        ? Array.from({ length: characters.length - shortest + 1 }, (_, extra) => shortest + extra)
+        : lengths.filter((at) => part.test(characters[at] ?? "")).map((at) => at + 1);
+  }
+  return lengths;
+}
+
+/** Nested, these multiply. It stops once the result is so large that it will be refused. */
+function replaceEvery(value: string, from: string, to: string): string {
+  return value.split(from).reduce((text, piece) => (text.length > maxBodyBytes ? text : text + to + piece));
 }
 
 function substring(value: string, offset: string, length: string | undefined): string | undefined {
@@ -74,7 +95,7 @@ export const operators: readonly Operator[] = [
   trim("#", "prefix", "shortest"),
   trim("%%", "suffix", "longest"),
   trim("%", "suffix", "shortest"),
-  replace("//", (value, from, to) => value.replaceAll(from, () => to)),
+  replace("//", replaceEvery),
   replace("/#", (value, from, to) => (value.startsWith(from) ? to + value.slice(from.length) : value)),
   replace("/%", (value, from, to) => (value.endsWith(from) ? value.slice(0, -from.length) + to : value)),
   replace("/", (value, from, to) => value.replace(from, () => to)),

@@ -1,5 +1,5 @@
-import type { InputError } from "../protocol/routes.js";
-import { InvalidInput } from "./errors.js";
+import { maxBodyBytes, type InputError } from "../protocol/routes.js";
+import { InvalidInput, mostErrorsShown } from "./errors.js";
 import { limitMessages, limits } from "./limits.js";
 import { operators } from "./variable-operators.js";
 
@@ -12,27 +12,34 @@ export interface Substitution {
 
 type Variables = Record<string, string | undefined>;
 
+const tooLarge = "the input is over the limit of 4 MiB once its variables are filled";
+
 /** Fills `${VARIABLES}` as clusterctl does: in the raw text, before any YAML is read. */
 export function substituteVariables(text: string, variables: Variables): Substitution {
   const firstUse = new Map<string, number>();
   const errors: InputError[] = [];
   const documents = new DocumentCounter();
+  const lines = text.split("\n");
+  let length = 0;
 
-  const lines = text.split("\n").map((source, index) => {
+  for (const [index, source] of lines.entries()) {
+    if (errors.length > mostErrorsShown || length > maxBodyBytes) break;
     const line = index + 1;
     const document = documents.numberOf(source);
+    if (!source.includes("$")) continue;
     try {
       const filled = new LineFiller(source, variables).fill();
       for (const name of filled.missing) {
         if (!firstUse.has(name)) firstUse.set(name, line);
       }
-      return filled.text;
+      lines[index] = filled.text;
+      length += filled.text.length;
+      if (length > maxBodyBytes) throw new MalformedVariable(tooLarge);
     } catch (error) {
       if (!(error instanceof MalformedVariable)) throw error;
       errors.push({ document, line, path: "", message: error.message });
-      return source;
     }
-  });
+  }
 
   if (errors.length > 0) throw new InvalidInput(errors);
   return { text: lines.join("\n"), missing: [...firstUse].map(([name, line]) => ({ name, line })) };
@@ -87,10 +94,18 @@ class LineFiller {
       } else if (stops.includes("/") && this.take("\\/")) {
         filled.text += "/";
       } else {
-        filled.text += this.line.charAt(this.position++);
+        filled.text += this.plainText();
       }
+      if (filled.text.length > maxBodyBytes) throw new MalformedVariable(tooLarge);
     }
     return filled;
+  }
+
+  /** One character, and all after it that can have no meaning here. */
+  private plainText(): string {
+    const [text = ""] = /^.[^$}/:\\]*/s.exec(this.line.slice(this.position)) ?? [];
+    this.position += text.length;
+    return text;
   }
 
   private variable(depth: number): Filled {

@@ -85,6 +85,35 @@ describe("limits", () => {
     ]);
   });
 
+  test("a document of too many tokens is refused, and the lines of a text count", () => {
+    const withLines = (count) => withStatus(`|\n${" x\n".repeat(count)}`);
+    expect(read(withLines(299_900)).documents).toHaveLength(1);
+    expect(messagesOf(withLines(300_000))).toEqual([expect.stringContaining("limit of 300,000 YAML tokens")]);
+    expect(messagesOf(`---\n${withLines(250_000)}`.repeat(4)).at(-1)).toContain(
+      "limit of 1,000,000 YAML tokens",
+    );
+  });
+
+  test("an object of too many values is refused, with its aliases expanded and its status left out", () => {
+    const values = `[&a [${"1,".repeat(100)}]${", *a".repeat(200)}]`;
+    expect(read(withStatus(values)).documents).toHaveLength(1);
+    expect(messagesOf(`${secretText()}data: ${values}`)).toEqual([
+      "the object is over the limit of 20,000 values",
+    ]);
+  });
+
+  test("100 errors are shown, and then where the others begin", () => {
+    expect(messagesOf("---\nx\n".repeat(100)).at(-1)).toContain("must be a map");
+    expect(errorsOf("---\nx\n".repeat(500)).slice(100)).toEqual([
+      {
+        document: 101,
+        line: 202,
+        path: "",
+        message: expect.stringContaining("only the first 100 are shown"),
+      },
+    ]);
+  });
+
   test("a few aliases cannot repeat a large value without bound", () => {
     const text = withStatus(`[&a ${"x".repeat(50_000)}${", *a".repeat(100)}]`);
     expect(messagesOf(text)).toEqual([expect.stringContaining("4 MiB")]);
