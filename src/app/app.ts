@@ -74,7 +74,7 @@ export function createApp({ secretKey, speed }: Pick<Settings, "secretKey" | "sp
   const vault = new Vault(store, clock, secretKey);
   const claims = new Claims(store);
   const kinds = createKinds({
-    clients: new ArmClients(azure, clock),
+    clients: new ArmClients(azure, clock, { store, speed }),
     claims,
     installation: new Installation(store),
     // It only reads, so there is nothing to observe.

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { reply } from "../arm/calls.js";
 import { azureMachine, edited, extension, machine } from "../support/manifests.js";
 import { compute, group, network } from "../support/cloud.js";
 import { withCluster } from "../support/with-cluster.js";
@@ -231,8 +232,8 @@ test("an operation whose every poll fails is followed by its resource, with no p
 test("a write that lands and is never answered is found by reading, and not sent again", async () => {
   const world = await withCluster();
   world.cloud.intercept = ({ method, path }, forward) => {
-    const reply = forward();
-    return method === "PUT" && path.endsWith("/virtualMachines/web") ? new Promise(() => {}) : reply;
+    const answer = forward();
+    return method === "PUT" && path.endsWith("/virtualMachines/web") ? new Promise(() => {}) : answer;
   };
   await world.apply(web);
   expect((await untilProblem(world)).problem).toMatchObject({
@@ -291,13 +292,11 @@ test("a VM that comes up three minutes after its operation failed is read again,
 test("a role whose principal is unknown for 45 s, and whose reply is then lost, is assigned once", async () => {
   const world = await withCluster();
   const assignments = () => world.cloud.names().filter((name) => name.startsWith("roleAssignments/"));
-  const refusal = (status, code) => ({ status, headers: {}, body: JSON.stringify({ error: { code } }) });
   const puts = [];
   world.cloud.intercept = ({ at, method, path }, forward) => {
     if (method !== "PUT" || !path.includes("/roleAssignments/")) return forward();
     puts.push(at);
-    if (at < puts[0] + 45_000) return refusal(400, "PrincipalNotFound");
-    if (assignments().length > 0) return refusal(409, "RoleAssignmentExists");
+    if (at < puts[0] + 45_000) return reply(400, { error: { code: "PrincipalNotFound" } });
     forward();
     return Promise.reject(new Error("socket hang up"));
   };
@@ -353,10 +352,12 @@ test("spot on an ephemeral disk is refused before any call if it asks to be deal
 test("a poll URL on another host is asked of the same Resource Manager", async () => {
   const world = await withCluster();
   world.cloud.intercept = (_, forward) => {
-    const reply = forward();
+    const answer = forward();
     return {
-      ...reply,
-      headers: JSON.parse(JSON.stringify(reply.headers).replaceAll("simulator.invalid", "elsewhere.invalid")),
+      ...answer,
+      headers: JSON.parse(
+        JSON.stringify(answer.headers).replaceAll("simulator.invalid", "elsewhere.invalid"),
+      ),
     };
   };
   await world.provision(web);

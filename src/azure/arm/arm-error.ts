@@ -30,8 +30,8 @@ export class ArmError extends Error {
   readonly #method: string | undefined;
 
   private constructor(
-    /** `refused` is an HTTP error; `failed` is an operation that was accepted and then failed. */
-    readonly outcome: "refused" | "failed" | "unanswered",
+    /** `refused` is an HTTP error; `failed` is an operation that was accepted and then failed; `withheld` was never sent. */
+    readonly outcome: "refused" | "failed" | "unanswered" | "withheld",
     complaints: Complaint[],
     { method, status, requestId, retryAfterSeconds }: Circumstances = {},
   ) {
@@ -70,6 +70,12 @@ export class ArmError extends Error {
     return new ArmError("refused", [{ code: outsideLimitsCode, message }], { status: 403 });
   }
 
+  /** A call for which the request budget has no room yet. */
+  static withheld(method: string, retryAfterSeconds: number): ArmError {
+    const message = "The subscription's request budget is spent for now.";
+    return new ArmError("withheld", [{ message }], { method, retryAfterSeconds });
+  }
+
   static unanswered(cause: unknown): ArmError {
     const { name, message } = cause instanceof Error ? cause : new Error(String(cause));
     return new ArmError("unanswered", [{ code: name, message }]);
@@ -82,6 +88,7 @@ export class ArmError extends Error {
 
   /** Azure is known not to have carried the request out. */
   get isDefinite(): boolean {
+    if (this.outcome === "withheld") return true;
     return (
       this.outcome === "refused" && this.status !== undefined && this.status < 500 && this.status !== 408
     );

@@ -5,6 +5,7 @@ import { createResourceManagement, type ResourceManagementContext } from "@azure
 import type { TokenCredential } from "@azure/core-auth";
 import type { HttpClient, Pipeline, PipelineOptions } from "@azure/core-rest-pipeline";
 import type { Limits } from "../limits/limits.js";
+import type { Allowance } from "./budget/budget.js";
 import { armPolicy, isSoundPoll, isSoundResource } from "./policy.js";
 import type { Recent } from "./recent.js";
 import type { SkuCache, Skus } from "./skus.js";
@@ -13,8 +14,9 @@ import type { SkuCache, Skus } from "./skus.js";
 export interface Grant {
   subscriptionId: string;
   endpoint: string;
-  token: string | undefined;
+  token: string;
   limits: Limits;
+  allowance: Allowance;
 }
 
 /** How many polls in a row have failed, by the operation's URL. */
@@ -73,7 +75,7 @@ export class Arm {
     create: (credential: TokenCredential, subscriptionId: string, options: PipelineOptions) => Client,
     isSound = isSoundResource,
   ): Client {
-    const { subscriptionId, endpoint, token, limits } = this.grant;
+    const { subscriptionId, endpoint, token, limits, allowance } = this.grant;
     const scopes = [`${endpoint}/.default`];
     const options = {
       endpoint,
@@ -85,17 +87,12 @@ export class Arm {
       retryOptions: { maxRetries: 0 },
     };
     const client = create(credentialOf(token), subscriptionId, options);
-    client.pipeline.addPolicy(armPolicy({ endpoint, limits, isSound }), { phase: "Serialize" });
+    client.pipeline.addPolicy(armPolicy({ endpoint, limits, allowance, isSound }), { phase: "Serialize" });
     return client;
   }
 }
 
 /** The token is good for as long as an activity runs, so the pipeline is told never to renew it. */
-function credentialOf(token: string | undefined): TokenCredential {
-  return {
-    getToken: () =>
-      token === undefined
-        ? Promise.reject(new Error("This step is not signed in to Azure"))
-        : Promise.resolve({ token, expiresOnTimestamp: Number.MAX_SAFE_INTEGER }),
-  };
+function credentialOf(token: string): TokenCredential {
+  return { getToken: () => Promise.resolve({ token, expiresOnTimestamp: Number.MAX_SAFE_INTEGER }) };
 }

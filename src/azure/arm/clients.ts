@@ -5,7 +5,10 @@ import type { Limits } from "../limits/limits.js";
 import type { Login } from "../sign-in/login.js";
 import { Session } from "../sign-in/session.js";
 import type { Access, Account } from "./access.js";
-import { Arm, type FailedPolls } from "./arm.js";
+import { Arm, type FailedPolls, type Grant } from "./arm.js";
+import { ArmError } from "./arm-error.js";
+import { Budget, type Setting } from "./budget/budget.js";
+import type { Purpose } from "./budget/gauge.js";
 import { Recent } from "./recent.js";
 import { SkuCache } from "./skus.js";
 import { timed } from "./transport.js";
@@ -13,22 +16,31 @@ import { timed } from "./transport.js";
 /** A token takes a few kilobytes to keep, and a subscription's SKUs some megabytes. */
 const mostSessions = 256;
 const mostSkuCaches = 32;
+/** A budget that is dropped learns its levels again from the next replies. */
+const mostBudgets = 256;
 /** A poll URL is up to some kilobytes long. */
 const mostFailingPolls = 10_000;
 
-/** Makes the clients for each activity, and keeps what is worth keeping between them: tokens and SKUs. */
+/** Makes the clients for each activity, and keeps what is worth keeping between them: tokens, SKUs and budgets. */
 export class ArmClients {
   readonly #sessions = new Recent<Session>(mostSessions);
   readonly #skus = new Recent<SkuCache>(mostSkuCaches);
+  readonly #budgets = new Recent<Budget>(mostBudgets);
   readonly #failedPolls: FailedPolls = new Recent(mostFailingPolls);
 
   constructor(
     readonly access: Access,
     private readonly clock: Clock,
+    private readonly setting: Setting = {},
   ) {}
 
   /** Signs in, unless there is a token already. The clients write nothing outside `limits`. */
-  async open(account: Account, login: Login, limits: Limits): Promise<Arm | Failure> {
+  async open(
+    account: Account,
+    login: Login,
+    limits: Limits,
+    purpose: Purpose = "reconcile",
+  ): Promise<Arm | Failure> {
     const { access, clock } = this;
     const { environment } = account;
     // The secret is part of the key, so that knowing a client's ID is not enough to be given its token.
@@ -37,22 +49,31 @@ export class ArmClients {
       .digest("base64");
     const session = this.#sessions.obtain(key, () => new Session(clock));
     const token = await session.token(() => access.signIn(environment, login));
-    return "problem" in token ? token : this.#arm(account, limits, token.token);
+    if ("problem" in token) return token;
+
+    const name = subscriptionKey(account);
+    const budget = this.#budgets.obtain(name, () => new Budget(name, clock, this.setting));
+    await budget.refresh();
+    return this.#arm(account, { token: token.token, limits, allowance: budget.allowance(key, purpose) });
   }
 
   /** For code that is not meant to call Azure. Every call fails, unsent. */
   signedOut(account: Account): Arm {
-    return this.#arm(account, this.access.limits, undefined);
+    const allowance = (): Promise<never> =>
+      Promise.reject(ArmError.unanswered("This step is not signed in to Azure"));
+    return this.#arm(account, { token: "", limits: this.access.limits, allowance });
   }
 
-  #arm(account: Account, limits: Limits, token: string | undefined): Arm {
-    const key = `${account.environment} ${account.subscriptionId}`;
-    const skus = this.#skus.obtain(key, () => new SkuCache(this.clock));
-    const endpoint = this.access.endpointOf(account);
+  #arm(account: Account, grant: Pick<Grant, "token" | "limits" | "allowance">): Arm {
+    const skus = this.#skus.obtain(subscriptionKey(account), () => new SkuCache(this.clock));
     const httpClient = timed(this.access.httpClient, this.clock);
     return new Arm(
-      { subscriptionId: account.subscriptionId, endpoint, token, limits },
+      { ...grant, subscriptionId: account.subscriptionId, endpoint: this.access.endpointOf(account) },
       { httpClient, skus, failedPolls: this.#failedPolls },
     );
   }
+}
+
+function subscriptionKey({ environment, subscriptionId }: Account): string {
+  return `${environment}/${subscriptionId.toLowerCase()}`;
 }

@@ -5,8 +5,12 @@ import { rowFor, type Treatment } from "./error-rows.js";
 /** A wait that Azure names is drawn out by up to this share, so that all who were told it do not return as one. */
 const retryAfterJitter = 0.2;
 
+/** A durable timer is no finer than this, so a turn is put off by between one and two of them. */
+const turnSeconds = 1;
+
 /** What the loop should do about an error. `doing` is such as "create NIC web-nic". */
 function outcomeOf(error: ArmError, doing: string, resource?: string): Outcome {
+  if (error.outcome === "withheld") return awaitTurn(error, doing);
   const row = rowFor(error);
   const failure = failureOf(error, row, doing, resource);
   if (row.quietSeconds === undefined) return failure;
@@ -15,6 +19,15 @@ function outcomeOf(error: ArmError, doing: string, resource?: string): Outcome {
     reason: `Azure is not ready to ${doing} (${error.code ?? "busy"})`,
     seconds: askedWait(error) ?? row.quietSeconds * (1 + Math.random()),
     ifItLasts: failure,
+  };
+}
+
+/** Standing in line is no problem, however long it lasts. */
+function awaitTurn({ retryAfterSeconds = 0 }: ArmError, doing: string): Outcome {
+  return {
+    state: "waiting",
+    reason: `Waiting for room in the subscription's request budget to ${doing}`,
+    seconds: retryAfterSeconds + turnSeconds * (1 + Math.random()),
   };
 }
 

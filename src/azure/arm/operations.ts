@@ -72,7 +72,7 @@ export type Progress =
 
 /**
  * Asks after an operation once. A question that fails says nothing of the operation, which counts as running
- * until several in a row have failed. It throws only when Azure asks for patience.
+ * until several in a row have failed. It throws only when Azure or the budget asks for patience.
  * The SDK's own poller is not used: it takes a throttled poll for a failed operation, and drops the error's code.
  */
 export async function poll(arm: Arm, { url, answerIn }: Operation): Promise<Progress> {
@@ -82,7 +82,7 @@ export async function poll(arm: Arm, { url, answerIn }: Operation): Promise<Prog
     arm.failedPolls.delete(url);
     return progress;
   } catch (error) {
-    if (!(error instanceof ArmError) || error.status === 429) throw error;
+    if (!(error instanceof ArmError) || error.outcome === "withheld" || error.status === 429) throw error;
     if (error.isNotFound || error.status === 410) return { state: "forgotten" };
     if (answerIn === "status" && isVerdict(error)) return { state: "failed", error };
 

@@ -9,6 +9,7 @@ import { objectionTo, type Limits } from "../limits/limits.js";
 import { usesOfId } from "../limits/uses.js";
 import { rebase } from "./access.js";
 import { ArmError } from "./arm-error.js";
+import type { Allowance } from "./budget/budget.js";
 import { bodyOf } from "./reply.js";
 
 /** Whether a reply that claims success has the form of one. */
@@ -26,11 +27,12 @@ export const isSoundPoll: IsSound = (reply) => !reply.bodyAsText || bodyOf(reply
 interface Rules {
   endpoint: string;
   limits: Limits;
+  allowance: Allowance;
   isSound: IsSound;
 }
 
 /** What every call to the Resource Manager goes through. It throws an `ArmError` for all but a sound success. */
-export function armPolicy({ endpoint, limits, isSound }: Rules): PipelinePolicy {
+export function armPolicy({ endpoint, limits, allowance, isSound }: Rules): PipelinePolicy {
   return {
     name: "millwrightArm",
     async sendRequest(request, next) {
@@ -38,7 +40,7 @@ export function armPolicy({ endpoint, limits, isSound }: Rules): PipelinePolicy 
       request.url = rebase(request.url, endpoint);
       if (request.method !== "GET") holdToLimits(request, limits);
 
-      const reply = await send(request, next);
+      const reply = await allowance(request, () => send(request, next));
       if (reply.status >= 300 || !isSound(reply)) throw ArmError.fromReply(reply);
       return reply;
     },
