@@ -1,7 +1,7 @@
 import { closeSync, existsSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "libsql";
-import { files, folderFormat, readJson, writeJson } from "./data-folder.js";
+import { cannotStart, files, folderFormat, readJson, writeJson } from "./data-folder.js";
 import { packageJson } from "./package-files.js";
 import { OperationError } from "./terminal.js";
 
@@ -30,11 +30,14 @@ export function stampFolder(folder: string): void {
 
 /** Makes the database if there is none. Until it has a write-ahead log, the number goes straight to its header. */
 export function stampDatabase(path: string): void {
-  const database = new Sqlite(path);
+  let database: Sqlite.Database | undefined;
   try {
+    database = new Sqlite(path);
     database.exec(`PRAGMA user_version = ${folderFormat}`);
+  } catch (error) {
+    throw cannotStart(path, error);
   } finally {
-    database.close();
+    database?.close();
   }
 }
 

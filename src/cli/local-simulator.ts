@@ -57,6 +57,7 @@ export async function startSimulator(options: SimulatorOptions): Promise<Running
     };
   } catch (error) {
     release();
+    if (error instanceof OperationError) throw error;
     const isTaken = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
     throw isTaken
       ? new OperationError(`Port ${port} is in use. Choose another with --port.`)

@@ -6,6 +6,7 @@ import {
   isNamespace,
   isObjectName,
   readManifests,
+  refuseCostlyJson,
   type KindSchema,
   type ReadResult,
 } from "../manifests/index.js";
@@ -33,8 +34,10 @@ export class CloudEvent {
     private readonly attributes: Record<string, unknown>,
   ) {}
 
-  /** Undefined if the text is not meant as an event. */
+  /** Undefined if the text is not meant as an event. Throws `InvalidInput` if it is over a limit. */
   static from(text: string): CloudEvent | undefined {
+    if (!text.trimStart().startsWith("{")) return undefined;
+    refuseCostlyJson(text);
     const value = parseJson(text);
     if (typeof value !== "object" || value === null || "apiVersion" in value || "kind" in value)
       return undefined;

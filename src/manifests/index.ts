@@ -8,6 +8,7 @@ export type * from "./schema.js";
 export { secretSchema } from "./secret.js";
 export type { Secret } from "./secret.js";
 export { closest } from "./spelling.js";
+export { refuseCostlyJson } from "./tokens.js";
 export { substituteVariables } from "./variables.js";
 export type { Substitution } from "./variables.js";
 export { annotations, isControlPlane, labels, optionPrefix } from "./well-known.js";

@@ -1,4 +1,5 @@
-import { CST, Lexer, Parser, type LineCounter } from "yaml";
+import { CST, Lexer, LineCounter, Parser } from "yaml";
+import { InvalidInput } from "./errors.js";
 import { limits } from "./limits.js";
 import { OverLimit } from "./tree-builder.js";
 
@@ -33,6 +34,16 @@ export function* syntaxTreesOf(text: string, lines: LineCounter): Iterable<CST.T
     }
   }
   yield* parser.end();
+}
+
+/** For text that is to go to `JSON.parse`, which has no limits, and can make 200 MB of 4 MiB. */
+export function refuseCostlyJson(text: string): void {
+  try {
+    Array.from(syntaxTreesOf(text, new LineCounter()), () => undefined);
+  } catch (error) {
+    if (!(error instanceof OverLimit)) throw error;
+    throw new InvalidInput([{ document: 1, line: error.line, path: "", message: error.message }]);
+  }
 }
 
 /** Text of several lines costs as much as that many tokens. */

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { version } from "../../package.json";
@@ -56,6 +56,16 @@ test("keys that are lost are not replaced by new ones", () => {
   const data = recordedFolder(folderFormat);
   rmSync(join(data, files.keys));
   expect(() => identityOf(data, "simulator")).toThrow("keys.json is missing");
+});
+
+test("serve does not open the simulator's file while simulate has it", async () => {
+  const data = scratchFolder();
+  onTestFinished(claimFolder(data, "simulator"));
+  expect(await run(["serve", "--port", "0", "--data", data])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("Another simulator is already using"),
+  });
+  expect(existsSync(join(data, files.simulator))).toBe(false);
 });
 
 test("a folder takes one host and one simulator, and another of either only when that has let go", () => {

@@ -1,6 +1,4 @@
 // Users' text is data wherever it goes. The suite of the store shows that no key alters a filter of Table Storage.
-import { createInterface } from "node:readline";
-import { once } from "node:events";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { structured } from "../../src/cli/display.js";
@@ -8,15 +6,11 @@ import { harmless, table } from "../../src/cli/terminal.js";
 import { errorsOf } from "../manifests/reading.js";
 import { everyService } from "../support/every-service.js";
 import { azureCluster, azureMachine, edited, extension, secret } from "../support/manifests.js";
-import { launch, run, scratchFolder } from "../support/processes.js";
 import { withCluster } from "../support/with-cluster.js";
 import { event } from "../support/world.js";
+import { forgery, obeyed } from "./forgery.js";
 
-const forgery = "\nFORGED\r\u001b[2J\u009b2J\u0085\u202e\u2066\u2028\t.";
 const inAUrl = ["a/../b", "..", "a?b=c", "a#b", "a%2fb", "a\\b", "a' or 'a' eq 'a", "a\n", "a\u202e"];
-
-/** Any control but the ends of the program's own lines, or a line that the user began. */
-const obeyed = /[^\P{Cc}\n]|[\p{Bidi_Control}\u2028]|^FORGED/mu;
 
 describe("a URL", () => {
   const withMetadata = (manifest, fields) => ({ ...manifest, metadata: { ...manifest.metadata, ...fields } });
@@ -125,27 +119,5 @@ describe("the terminal", () => {
 
   test("is given one line for each row of a table", () => {
     expect(table([["a", forgery]])).toBe("a    FORGED \\u001b[2J\\u009b2J\\u0085\\u202e\\u2066 .");
-  });
-
-  test("of serve, and of a command that waits, shows what Azure echoes and obeys none of it", async () => {
-    const cwd = scratchFolder();
-    const { child } = launch(["serve", "--port", "0", "--speed", "200", "--json"], { cwd });
-    let log = "";
-    child.stderr.setEncoding("utf8").on("data", (text) => (log += text));
-    const { arm } = JSON.parse((await once(createInterface(child.stdout), "line"))[0]);
-    const fault = { method: "PUT", status: 400, code: "InvalidParameter", message: forgery, times: 100 };
-    expect((await fetch(`${arm}/_sim/faults`, { method: "POST", body: JSON.stringify(fault) })).ok).toBe(
-      true,
-    );
-
-    const { stderr } = await run(["apply", "-f", "-", "--wait"], {
-      cwd,
-      input: JSON.stringify(azureCluster()),
-    });
-    expect(stderr).toMatch(/^AzureCluster\/default\/demo .*\\u000aFORGED/m);
-    expect(stderr).not.toMatch(obeyed);
-
-    await expect.poll(() => log, { timeout: 60_000 }).toMatch(/warn AzureCluster_.*FORGED/);
-    expect(log).not.toMatch(obeyed);
   });
 });

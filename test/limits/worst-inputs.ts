@@ -38,6 +38,11 @@ export function worstInputs(bytes) {
     ["nothing but open lists", () => fill("- "), /nesting limit of 64/],
     ["an event of nothing but nesting", () => inAnEvent(nested(bytes / 2 - 500)), /nesting limit of 64/],
     [
+      "an event that nests where no manifest is read",
+      () => inAnEvent(`"kind: ConfigMap","other":${nested(bytes / 2 - 500)}`),
+      /nesting limit of 64/,
+    ],
+    [
       "1,000 aliases to a large map",
       () => asStatus(`[&a {${times(400, (index) => `k${index}: 1,`)}}${", *a".repeat(1000)}]`),
     ],

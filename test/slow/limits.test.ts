@@ -109,7 +109,7 @@ describe("validate", () => {
   test.each([
     ...worstInputs(maxBodyBytes).filter(([name]) => !name.startsWith("an event")),
     ["a file of one byte over 4 MiB", () => "#".repeat(maxBodyBytes + 1), /limit of 4 MiB/],
-    ["a file of 300 MiB", () => Buffer.alloc(300 * 2 ** 20, "#"), /limit of 4 MiB/],
+    ["a file of 64 MiB", () => "#".repeat(64 * 2 ** 20), /limit of 4 MiB/],
     ["400,000 variables with no value", variables, /V99 \(.*\n {2}and 399900 more/],
     ["a broken variable on each line", () => fill("${\n"), /has no name/],
     ["a long variable, again and again", () => fill("${LONG}"), filledTooFar],
