@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import topology from "../../infra/service-bus.json" with { type: "json" };
 import { HostStartError, startLocalHost, type LogEntry } from "../local/index.js";
-import { escapeControls } from "../manifests/index.js";
+import { escapeControls } from "../protocol/controls.js";
 import { settingNames, wrongSettings } from "../protocol/settings.js";
 import {
   cannotStart,

@@ -5,12 +5,12 @@ import type { Command } from "commander";
 import { schemas } from "../app/schemas.js";
 import {
   decodeText,
-  escapeControls,
   mostErrorsShown,
   InvalidInput,
   readManifests,
   substituteVariables,
 } from "../manifests/index.js";
+import { escapeControls } from "../protocol/controls.js";
 import { refOf, type ObjectRef } from "../protocol/objects.js";
 import { maxBodyBytes, type InputError } from "../protocol/routes.js";
 import { UsageError } from "./terminal.js";

@@ -1,6 +1,6 @@
 import type { Client } from "../client/api.js";
 import { waitFor, type Goal } from "../client/wait.js";
-import { escapeControls } from "../manifests/index.js";
+import { escapeControls } from "../protocol/controls.js";
 import { subjectOf, type MillwrightObject, type ObjectRef, type ServiceStatus } from "../protocol/objects.js";
 import { tell } from "./terminal.js";
 

@@ -1,4 +1,4 @@
-import { escapeControls } from "../manifests/index.js";
+import { escapeControls } from "../protocol/controls.js";
 
 /** Bad input or usage: exit code 2. */
 export class UsageError extends Error {}

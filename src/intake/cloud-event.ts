@@ -1,7 +1,6 @@
 import {
   closest,
   decodeText,
-  escapeControls,
   InvalidInput,
   isNamespace,
   isObjectName,
@@ -10,6 +9,7 @@ import {
   type KindSchema,
   type ReadResult,
 } from "../manifests/index.js";
+import { escapeControls } from "../protocol/controls.js";
 import { objectCommands, type ObjectCommand } from "../protocol/events.js";
 import { parseJson } from "../protocol/json.js";
 import type { ObjectRef } from "../protocol/objects.js";

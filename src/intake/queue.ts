@@ -1,7 +1,7 @@
 import { eventSource } from "../engine/outbox.js";
 import type { Stamp } from "../engine/stamp.js";
 import { Conflict } from "../engine/store-manifests.js";
-import { escapeControls, InvalidInput, readManifests, shorten } from "../manifests/index.js";
+import { InvalidInput, readManifests, shorten } from "../manifests/index.js";
 import { subjectOf } from "../protocol/objects.js";
 import { CloudEvent, messageText, type EventIdentity } from "./cloud-event.js";
 import { carryOut, handleEvent, type Handled, type Intake } from "./commands.js";
@@ -34,7 +34,7 @@ export async function handleMessage(intake: Intake, message: QueueMessage, rejec
     await carryOutOrReject(intake, message, reject);
   } catch (error) {
     const reason = `Message ${message.stamp.sequence} is left for another delivery: ${String(error)}`;
-    intake.engine.log.warn("redelivery", escapeControls(reason), { messageId: message.envelope?.messageId });
+    intake.engine.log.warn("redelivery", reason, { messageId: message.envelope?.messageId });
     throw error;
   }
 }

@@ -1,4 +1,3 @@
-export { escapeControls } from "./controls.js";
 export { decodeText, isBase64 } from "./encoding.js";
 export { describeWarning, formatPath, InvalidInput, mostErrorsShown, shorten } from "./errors.js";
 export { isNamespace, isObjectName } from "./names.js";

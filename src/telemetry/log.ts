@@ -1,3 +1,4 @@
+import { escapeControls } from "../protocol/controls.js";
 import type { Fields, LogEvent } from "./names.js";
 import type { Level, Telemetry } from "./telemetry.js";
 
@@ -11,7 +12,7 @@ export function createLog(host: HostLog, telemetry: Telemetry): Log {
   const writer =
     (level: Level): Log[Level] =>
     (event, message, fields) => {
-      host[level](message);
+      host[level](escapeControls(message));
       telemetry.log(level, event, message, fields);
     };
   return { info: writer("info"), warn: writer("warn"), error: writer("error") };
