@@ -13,7 +13,7 @@ export default defineConfig(
     linterOptions: { reportUnusedDisableDirectives: "error" },
     rules: { eqeqeq: "error" },
   },
-  { files: ["test/**/*.ts"], extends: [tseslint.configs.recommended] },
+  { files: ["test/**/*.ts", "bench/**/*.ts"], extends: [tseslint.configs.recommended] },
   {
     files: ["functions/**/*.ts", "src/**/*.ts"],
     extends: [tseslint.configs.strictTypeChecked, tseslint.configs.stylisticTypeChecked],

@@ -68,7 +68,7 @@ async function admit(
   if (refusal) return refusal;
 
   const login = await currentLogin(objects, cluster, purpose);
-  return "problem" in login ? login : clients.open(account, login, limits);
+  return "problem" in login ? login : clients.open(account, login, limits, purpose);
 }
 
 function refusalOf(mentions: readonly Mention[], limits: Limits): Failure | undefined {

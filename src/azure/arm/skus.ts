@@ -2,6 +2,7 @@ import type { ComputeManagementContext } from "@azure/arm-compute/api";
 import { list } from "@azure/arm-compute/api/resourceSkus";
 import type { ResourceSku } from "@azure/arm-compute";
 import type { Clock } from "../../time/clock.js";
+import { ArmError } from "./arm-error.js";
 
 /** A listing is megabytes long and changes rarely. Its age counts from the read, so a busy app refreshes it too. */
 const lifetimeMs = 24 * 60 * 60 * 1000;
@@ -86,7 +87,14 @@ export class SkuCache {
 
   in(location: string, compute: () => ComputeManagementContext): Promise<Skus> {
     const cached = this.#regions.get(location);
-    if (cached && cached.expiresAt > this.clock.now()) return cached.skus;
+    if (cached && cached.expiresAt > this.clock.now()) {
+      return cached.skus.catch((error: unknown) => {
+        // The read that it joined was another identity's, whose rights say nothing of this one's.
+        if (error instanceof ArmError && (error.status === 401 || error.status === 403))
+          return this.#read(location, compute());
+        throw error;
+      });
+    }
 
     const skus = this.#read(location, compute()).catch((error: unknown) => {
       this.#regions.delete(location);
