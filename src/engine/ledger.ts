@@ -14,7 +14,7 @@ const leaseSeconds = callTimeoutSeconds + 15;
 /** The longest that a read is taken to lag behind a write. Azure states no bound; reports are of seconds, and seldom minutes. */
 const longestLagSeconds = 180;
 
-/** Thrown through a service when its step has been paused or overtaken. Let it pass. */
+/** Thrown through a service when its step has been paused or overtaken, even by another run of itself. Let it pass. */
 export class Interrupted extends Error {}
 
 /** Whether a step may still start a cloud write. */
@@ -136,7 +136,10 @@ export class Ledger<Memory> {
 
   /** Records what was learnt. That holds even if the step has since been paused or overtaken. */
   async update(change: (entries: Entries<Memory>) => void): Promise<void> {
-    await this.#edit((record) => change(this.#entries(record)));
+    await this.#edit((record) => {
+      this.#requireSameEntries(record);
+      change(this.#entries(record));
+    });
   }
 
   /** Records a decision, which only a step that may still proceed can make. */
@@ -181,8 +184,20 @@ export class Ledger<Memory> {
   #editIfMayProceed(change: (record: LiveRecord) => void): Promise<void> {
     return this.#edit(async (record) => {
       if (!(await mayProceed(this.engine, record, this.call))) throw new Interrupted();
+      this.#requireSameEntries(record);
       change(record);
     });
+  }
+
+  /**
+   * An activity can run twice at once. What one run concludes from a read rests on the entries that it
+   * started from, and may be false if the other has changed them: a resource just made would seem a stranger's.
+   */
+  #requireSameEntries({ live }: LiveRecord): void {
+    // A delete marks every entry as unwanted, which disproves nothing.
+    const facts = (resources: readonly OwnedResource[]): string =>
+      JSON.stringify(resources.map(({ unwanted, ...rest }) => rest));
+    if (facts(live.resources) !== facts(this.resources)) throw new Interrupted();
   }
 
   async #edit(change: (record: LiveRecord) => void | Promise<void>): Promise<void> {

@@ -2,7 +2,7 @@ import type { ManifestDocument } from "../manifests/index.js";
 import { subjectOf, type ObjectRef } from "../protocol/objects.js";
 import type { ApplyReply } from "../protocol/routes.js";
 import type { Engine } from "./engine.js";
-import { includesRef } from "./family.js";
+import { distinct, includesRef } from "./family.js";
 import type { Signal } from "./orchestrator.js";
 import { isLive, type LiveObject, type LiveRecord, type ObjectRecord } from "./record.js";
 import { addHistory } from "./records.js";
@@ -21,7 +21,7 @@ export class Objects {
   /** Stores nothing unless every document can be applied. */
   async apply(documents: readonly ManifestDocument[], order: Order): Promise<ApplyReply> {
     const stored = await storeManifests(this.engine, documents, order);
-    await this.wakeAll(stored.map(({ record }) => record));
+    await inBatches(stored, ({ record }) => this.wake(record));
     return {
       objects: stored.map(({ object }) => object),
       warnings: stored.flatMap(({ warnings }) => warnings),
@@ -77,11 +77,9 @@ export class Objects {
     if (isLive(record)) await this.engine.loops.signal(record.ref, record.live.uid, signal);
   }
 
-  /** Many at a time: each signal would otherwise queue behind the work of all the loops woken before it. */
-  async wakeAll(records: readonly (ObjectRecord | undefined)[]): Promise<void> {
-    for (let start = 0; start < records.length; start += signalsAtOnce) {
-      await Promise.all(records.slice(start, start + signalsAtOnce).map((record) => this.wake(record)));
-    }
+  /** For a change to something that they watch. Each is marked as due first, as by a command of its own. */
+  async wakeWatchers(refs: readonly ObjectRef[]): Promise<void> {
+    await inBatches(distinct(refs), async (ref) => this.wake(await this.#command(ref, () => undefined)));
   }
 
   async #markDeleted(ref: ObjectRef, { stamp, origin }: Order, evenIfNewer = false): Promise<ObjectRecord> {
@@ -127,4 +125,11 @@ export class Objects {
 /** One that was applied after the owner's delete, but handled before it, must be made again in the owner's next life. */
 function mayBeBuiltOn(live: LiveObject, owner: LiveRecord): boolean {
   return live.memory !== undefined && owner.live.memory !== undefined && includesRef(live.owners, owner.ref);
+}
+
+/** Many at a time: each signal would otherwise queue behind the work of all the loops woken before it. */
+async function inBatches<Item>(items: readonly Item[], signal: (item: Item) => Promise<void>): Promise<void> {
+  for (let start = 0; start < items.length; start += signalsAtOnce) {
+    await Promise.all(items.slice(start, start + signalsAtOnce).map(signal));
+  }
 }

@@ -59,11 +59,9 @@ export async function deliverOutbox(engine: Engine, { ref, outbox }: ObjectRecor
 
   // Watchers first: they should not be held up by a broker that is down.
   if (wake) {
-    const others: (ObjectRecord | undefined)[] = await Promise.all(
-      wake.also.map((other) => engine.records.get(other)),
-    );
-    for await (const watcher of engine.links.watchersOf(ref)) others.push(watcher);
-    await new Objects(engine).wakeAll(others);
+    const others = [...wake.also];
+    for await (const watcher of engine.links.watchersOf(ref)) others.push(watcher.ref);
+    await new Objects(engine).wakeWatchers(others);
   }
   for (const event of events) await engine.publish(event);
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { everyService, writesOfItsCreate, writesOfItsDelete } from "../support/every-service.js";
-import { azureCluster, azureMachine, extension } from "../support/manifests.js";
+import { azureCluster, azureMachine, cluster, extension } from "../support/manifests.js";
 import { noZones, withCluster } from "../support/with-cluster.js";
-import { subjectOf } from "../support/world.js";
+import { subjectOf, World } from "../support/world.js";
 
 const ordinals = (writes) => writes.map((_, index) => index + 1);
 
@@ -100,6 +100,29 @@ test("a write that lands late is undone by the edit that took it back", async ()
   await world.clock.advance(600);
   expect(world.cloud.takeWrites()).toContain("PUT extensions/Regretted");
   expect(world.cloud.find("extensions/Regretted")).toBeUndefined();
+});
+
+test("a second run of an activity does not take what the first has just made for a stranger's", async () => {
+  let isTwinned = false;
+  let firstRun;
+  const activity = (run) => async (input, invocation) => {
+    if (input.step?.service !== "subnets" || isTwinned) return run(input, invocation);
+    isTwinned = true;
+    // The second has read the record when the first starts, and its own read of Azure is answered after that.
+    firstRun = () => run(input, invocation);
+    return run(input, invocation);
+  };
+  const world = await World.create({ meddle: () => ({ port: (port) => port, activity }) });
+  world.cloud.intercept = async (_request, forward) => {
+    const overtake = firstRun;
+    firstRun = undefined;
+    await overtake?.();
+    return forward();
+  };
+  await world.provision(azureCluster());
+  expect(isTwinned).toBe(true);
+  await world.remove(azureCluster());
+  expect(world.cloud.names()).toEqual([]);
 });
 
 test("an activity that throws on every attempt is reported under its service, and tried again later", async () => {
@@ -223,6 +246,24 @@ describe("the sweep", () => {
 
     world.dropsSignals = false;
     await world.until(machine, (object) => object === undefined, 600);
+  });
+
+  test("passes on a Cluster's resume to a machine whose signal was lost", async () => {
+    const world = await withCluster();
+    const machine = azureMachine("web");
+    await world.provision(cluster(), machine);
+    await world.command("pause", cluster());
+    await world.until(machine, ({ status }) => status.paused);
+    const { instanceId } = await world.loopOf(machine);
+    const { engine } = world.host;
+    const raiseEvent = engine.raiseEvent.bind(engine);
+    engine.raiseEvent = (id, ...rest) => id === instanceId || raiseEvent(id, ...rest);
+    await world.command("resume", cluster());
+    await world.clock.advance(1);
+    expect((await world.get(machine)).status.paused).toBe(true);
+
+    engine.raiseEvent = raiseEvent;
+    await world.until(machine, ({ status }) => !status.paused, 600);
   });
 
   test("does that even while its housekeeping fails", async () => {

@@ -18,6 +18,27 @@ describe("a read that lags behind", () => {
     expect(world.cloud.names()).toEqual(before);
   });
 
+  test("a create whose reply was lost does not let the refusal of its repeat take it off the record", async () => {
+    const world = await withCluster();
+    const before = world.cloud.names();
+    const role = { method: "PUT", url: "/roleAssignments/" };
+    world.cloud.fail({ ...role, lag: 100 });
+    world.cloud.intercept = ({ method, path }, forward) => {
+      const reply = forward();
+      if (method !== "PUT" || !path.includes(role.url) || reply.status >= 300) return reply;
+      world.cloud.fail({ ...role, status: 409, code: "RoleAssignmentExists" });
+      return Promise.reject(new Error("socket hang up"));
+    };
+    await world.provision(edited(web, { identity: "SystemAssigned", systemAssignedIdentityRole: {} }));
+    expect(
+      world.cloud.writes.filter(({ path }) => path.includes(role.url)).map(({ status }) => status),
+    ).toEqual([201, 409]);
+    expect(world.eventTypes(web)).toEqual(["ready"]);
+
+    await world.remove(web);
+    expect(world.cloud.names()).toEqual(before);
+  });
+
   test.each([
     ["size", { vmSize: "Standard_D4s_v3" }, ({ properties }) => properties.hardwareProfile],
     ["tag", { additionalTags: { regretted: "yes" } }, ({ tags }) => tags],

@@ -38,7 +38,7 @@ export class World {
   #app;
   #durable;
   #telemetry;
-  #sleepers = 0;
+  #sleepers = new Set();
   #secretKey = randomBytes(32);
   /** It is in memory, where it lasts from one host to the next as long as some connection is open. */
   #hostFile = `file:${randomUUID()}?mode=memory&cache=shared`;
@@ -96,11 +96,15 @@ export class World {
   #appClock = {
     now: () => this.clock.now(),
     at: (time, callback) => {
-      this.#sleepers++;
-      return this.clock.at(time, () => {
-        this.#sleepers--;
+      const cancel = this.clock.at(time, () => {
+        this.#sleepers.delete(cancel);
         callback();
       });
+      this.#sleepers.add(cancel);
+      return () => {
+        this.#sleepers.delete(cancel);
+        cancel();
+      };
     },
   };
 
@@ -109,7 +113,7 @@ export class World {
     let isIdle = false;
     void this.host.idle().then(() => (isIdle = true));
     do await setImmediate();
-    while (!isIdle && this.#sleepers === 0);
+    while (!isIdle && this.#sleepers.size === 0);
   }
 
   /** Durable's client, with a call in place of each HTTP request. */

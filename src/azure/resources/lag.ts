@@ -52,3 +52,8 @@ export function waitForReads({ type, id }: Place): Outcome {
   const reason = `Waiting for Azure to show the latest change to ${describe(type, id)}`;
   return { state: "waiting", reason, seconds: 2 * defaultPollSeconds };
 }
+
+/** Whether an earlier create may have landed, though no read has shown it. */
+export function mayExistUnseen({ ledger, id }: Place): boolean {
+  return ledger.mayPredateWrite(id, markOf(undefined));
+}

@@ -5,6 +5,7 @@ import type { Arm } from "../arm/arm.js";
 import { ArmError } from "../arm/arm-error.js";
 import { attempt } from "../arm/error-table.js";
 import { converge, type Wanted } from "./converge.js";
+import { mayExistUnseen } from "./lag.js";
 import { remove, type Obstacle } from "./remove.js";
 import { describe, type ArmModel, type ResourceType } from "./resource-type.js";
 import type { Target } from "./target.js";
@@ -58,15 +59,16 @@ export function resourceService<Scope extends AzureScope, Memory>(
     const { type, id } = wanted;
     const verb = ledger.find(id)?.settledIn === undefined ? "create" : "read or update";
     return attempt(`${verb} ${describe(type, id)}`, id, async () => {
+      const target = targetOf(scope, ledger, id);
       try {
-        const outcome = await converge(targetOf(scope, ledger, id), wanted);
+        const outcome = await converge(target, wanted);
         if (!ledger.find(id)) await description.release?.(scope, id);
         return outcome;
       } catch (error) {
         // With no tag to go by, a stale intent would lay claim to whatever someone later makes under this name.
         const isRefused =
           error instanceof ArmError && error.isWriteRefused && ledger.find(id)?.made === false;
-        if (isRefused && !type.takesTags) await forget(scope, ledger, id);
+        if (isRefused && !type.takesTags && !mayExistUnseen(target)) await forget(scope, ledger, id);
         throw error;
       }
     });
