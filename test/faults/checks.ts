@@ -1,0 +1,147 @@
+import { expect } from "vitest";
+import { subjectOf } from "../../src/protocol/objects.js";
+import { shortName } from "../support/cloud.js";
+import { secretPrefix } from "./cast.js";
+
+/** The five promises. Some are watched during the run, and all are judged by `verify`. */
+export class Checks {
+  #world;
+  #cast;
+  #user;
+  #strangers = new Map();
+  #secrets = [secretPrefix, btoa(secretPrefix)];
+  #breaches = [];
+  /** By subject: when it last said that it had stopped, and whose pause it gave as the cause. */
+  #stops = new Map();
+
+  async begin({ world, cast, user }) {
+    this.#world = world;
+    this.#cast = cast;
+    this.#user = user;
+    for (const [id, body] of cast.strangers) {
+      await world.cloud.change("PUT", id, body);
+      this.#strangers.set(id, world.cloud.call("GET", id));
+    }
+  }
+
+  /** For everything that the app stores, sends or shows. */
+  watchValue(place, value) {
+    const text = JSON.stringify(value, (_, part) =>
+      part?.type === "Buffer" ? String(Buffer.from(part)) : part,
+    );
+    const secret = this.#secrets.find((secret) => text?.includes(secret));
+    if (secret) this.#breaches.push(`A secret appears in ${place}: ${text}`);
+    if (place === "send") this.#watchEvent(JSON.parse(value[1].body));
+  }
+
+  #watchEvent({ type, subject, time, data }) {
+    if (type !== "millwright.paused") return;
+    const [cause = subject] = /Cluster\/default\/demo/.exec(data.status.message) ?? [];
+    this.#stops.set(subject, { at: Date.parse(time), cause });
+  }
+
+  /** Answers with what stands for this run of the activity. */
+  watchActivity({ ref }) {
+    const caller = { subject: subjectOf(ref) };
+    this.watchCommit(caller);
+    return caller;
+  }
+
+  /** A write begins when its activity last writes the record, however slow the request is to leave after that. */
+  watchCommit(caller) {
+    caller.wasPaused = this.#user.pauses.get(caller.subject)?.since < Infinity;
+  }
+
+  /** For each request as the app sends it. */
+  watchRequest({ method, path, body }, { subject, wasPaused }) {
+    const password = body?.properties?.osProfile?.adminPassword;
+    if (password) this.#secrets.push(password);
+    if (method !== "GET" && wasPaused)
+      this.#breaches.push(`A write began while ${subject} was paused: ${method} ${path}`);
+  }
+
+  /** For each request as it reaches the cloud, which may be long after it was sent. */
+  watchLanding({ method, path }, { subject }) {
+    const stop = this.#stops.get(subject);
+    if (method !== "GET" && stop && this.#user.pauses.get(stop.cause)?.since <= stop.at)
+      this.#breaches.push(`A write landed after ${subject} had said that it was paused: ${method} ${path}`);
+  }
+
+  async verify() {
+    const world = this.#world;
+    const objects = new Map();
+    for (const role of this.#cast.roles) objects.set(role, await world.get(this.#cast.draw(role)));
+    this.watchValue("an object", [...objects.values()]);
+    this.watchValue("the log", world.logs);
+
+    expect.assert(this.#breaches.length === 0, this.#breaches[0]);
+    this.#verifyStrangers();
+    this.#verifyCommands(objects);
+    this.#verifyCloud();
+  }
+
+  #verifyStrangers() {
+    const { cloud } = this.#world;
+    for (const [id, before] of this.#strangers) {
+      const writes = cloud.writes.filter(({ path }) => shortName(path).split(" ")[0] === shortName(id));
+      expect(writes, "Writes to what is not ours").toEqual([]);
+      expect(cloud.call("GET", id), "What is not ours").toEqual(before);
+    }
+  }
+
+  #verifyCommands(objects) {
+    const { wanted } = this.#user;
+    for (const [role, object] of objects) {
+      const why = `The last command for ${role}, which stands at ${JSON.stringify(object?.status.message)}`;
+      expect(object !== undefined, why).toBe(role in wanted);
+      if (!object) continue;
+      expect(object.status.paused, why).toBe(false);
+      expect(object.spec?.additionalTags, why).toEqual(wanted[role].spec?.additionalTags);
+      if (this.#cast.isBuilt(role, wanted)) expect(object.status.phase, why).toBe("Ready");
+    }
+    expect(this.#world.rejected(), "Rejected messages").toEqual([]);
+  }
+
+  #verifyCloud() {
+    const { cloud } = this.#world;
+    const { wanted } = this.#user;
+    const names = cloud.names().map((name) => name.replace(/^roleAssignments\/.*/, "roleAssignments/*"));
+    const strangers = [...this.#strangers.keys()].map(shortName);
+    const built = this.#cast.machines.filter((role) => this.#cast.isBuilt(role, wanted));
+    expect(names, "What the cloud holds").toEqual(
+      [...new Set([...this.#cast.resourcesFor(wanted), ...strangers])].sort(),
+    );
+
+    const unwell = cloud
+      .resources()
+      .filter(({ properties }) => (properties?.provisioningState ?? "Succeeded") !== "Succeeded");
+    expect(
+      unwell.map(({ id }) => id),
+      "Resources that have not succeeded",
+    ).toEqual([]);
+    for (const role of built) this.#verifyMachine(wanted[role], wanted.network);
+  }
+
+  #verifyMachine({ metadata: { name }, spec }, network) {
+    const { cloud } = this.#world;
+    const vm = cloud.find(`virtualMachines/${name}`);
+    expect(vm.properties.hardwareProfile.vmSize, `The size of ${name}`).toBe(spec.vmSize);
+
+    for (const part of [`virtualMachines/${name}`, `networkInterfaces/${name}-nic`, `disks/${name}_OSDisk`]) {
+      const tags = Object.entries(cloud.find(part).tags ?? {}).filter(([tag]) => /^(own|all)\d$/.test(tag));
+      const wanted = { ...network.spec.additionalTags, ...spec.additionalTags };
+      expect(Object.fromEntries(tags), `The tags of ${part}`).toEqual(wanted);
+    }
+    for (const extension of spec.vmExtensions ?? []) {
+      const isItsWrite = ({ path, status }) => path.endsWith(`/${extension.name}`) && status < 300;
+      const { properties } = cloud.writes.findLast(isItsWrite).body;
+      expect(properties.protectedSettings, `The settings of ${extension.name}`).toEqual(
+        extension.protectedSettings,
+      );
+    }
+    if (spec.systemAssignedIdentityRole) {
+      const { properties } = cloud.resources().find(({ id }) => id.includes("/roleAssignments/"));
+      expect(properties.principalId, `The holder of the role of ${name}`).toBe(vm.identity.principalId);
+    }
+  }
+}

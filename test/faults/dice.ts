@@ -1,0 +1,52 @@
+import crypto from "node:crypto";
+import { syncBuiltinESMExports } from "node:module";
+import { onTestFinished } from "vitest";
+
+/** The one source of chance in a run, so that its seed repeats it exactly. */
+export class Dice {
+  #state;
+
+  constructor(seed) {
+    this.#state = crypto.createHash("sha256").update(String(seed)).digest().readUInt32BE();
+  }
+
+  /** From 0 up to 1: a counter, with its bits mixed. */
+  next() {
+    this.#state = (this.#state + 0x9e3779b9) >>> 0;
+    const first = Math.imul(this.#state ^ (this.#state >>> 16), 0x85ebca6b);
+    const second = Math.imul(first ^ (first >>> 13), 0xc2b2ae35);
+    return ((second ^ (second >>> 16)) >>> 0) / 2 ** 32;
+  }
+
+  chance(probability) {
+    return this.next() < probability;
+  }
+
+  below(limit) {
+    return Math.floor(this.next() * limit);
+  }
+
+  pick(choices) {
+    return choices[this.below(choices.length)];
+  }
+
+  /** Each with an even chance. */
+  some(choices) {
+    return choices.filter(() => this.chance(0.5));
+  }
+
+  /** Until the test ends, the product's jitter and IDs come from these dice too. */
+  replaceGlobals() {
+    const { random } = Math;
+    const { randomUUID } = crypto;
+    const hex = () => this.below(16).toString(16);
+    Math.random = () => this.next();
+    crypto.randomUUID = () => "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, hex);
+    syncBuiltinESMExports();
+    onTestFinished(() => {
+      Math.random = random;
+      crypto.randomUUID = randomUUID;
+      syncBuiltinESMExports();
+    });
+  }
+}

@@ -1,0 +1,112 @@
+const json = (status, code, message, headers = {}) => ({
+  status,
+  headers,
+  body: JSON.stringify({ error: { code, message } }),
+});
+const never = () => new Promise(() => undefined);
+
+/** Less than the time for which Millwright takes an unanswered call to be under way. */
+const latestLandingSeconds = 25;
+
+/** Less than the time for which it doubts a read. */
+const longestLagSeconds = 100;
+
+/** The code of the one fault that is final, and so needs a refresh. */
+export const finalCode = "RequestDisallowedByPolicy";
+
+/** The ways in which a call to the cloud goes wrong. Errors echo the request, secrets and all. */
+const faults = {
+  serverError: ({ echo }) => json(500, "InternalServerError", echo),
+  throttled: ({ echo, dice }) =>
+    json(429, "TooManyRequests", echo, dice.chance(0.5) ? { "retry-after": "7" } : {}),
+  busy: ({ isWrite, forward, echo }) => (isWrite ? json(409, "AnotherOperationInProgress", echo) : forward()),
+  denied: ({ method, forward, echo }) => (method === "PUT" ? json(403, finalCode, echo) : forward()),
+  dropped: () => Promise.reject(new Error("socket hang up")),
+  replyLost({ forward }) {
+    forward();
+    return Promise.reject(new Error("read ECONNRESET"));
+  },
+  notJson({ forward, dice }) {
+    if (dice.chance(0.5)) forward();
+    return { status: dice.pick([200, 502]), headers: {}, body: "<html>Bad gateway</html>" };
+  },
+  silence({ forward, dice }) {
+    if (dice.chance(0.5)) forward();
+    return never();
+  },
+  landsLate({ forward, dice, clock }) {
+    clock.at(clock.now() + dice.below(latestLandingSeconds * 1000), forward);
+    return json(504, "GatewayTimeout", "No reply in time.");
+  },
+  pollExpired: ({ isPoll, forward }) => (isPoll ? json(404, "NotFound", "No such operation.") : forward()),
+  operationFails({ dice, rehearse, echo }) {
+    const code = dice.pick(["InternalOperationError", "AllocationFailed"]);
+    return rehearse({ operation: "Failed", code, message: echo });
+  },
+};
+
+/** Spoils calls to the cloud until it is calmed. A run has only some of the faults, so that rare ones can pile up. */
+export class Weather {
+  #world;
+  #dice;
+  #trace;
+  #kinds;
+  #rate;
+  #lagRate;
+  #isSlow;
+  /** How many writes have been sent. */
+  writes = 0;
+  isCalm = false;
+
+  constructor(world, dice, trace) {
+    this.#world = world;
+    this.#dice = dice;
+    this.#trace = trace;
+    this.#kinds = dice.some(Object.keys(faults));
+    this.#rate = this.#kinds.length === 0 ? 0 : dice.pick([0.05, 0.15, 0.35]);
+    this.#lagRate = dice.pick([0, 0, 0.2, 0.6]);
+    this.#isSlow = dice.chance(0.5);
+  }
+
+  async answer(request, forward) {
+    const { clock } = this.#world;
+    const isWrite = request.method !== "GET";
+    if (isWrite) this.writes++;
+    if (this.isCalm) return forward();
+
+    // Time passes between a read and the write that rests on it, in which a command can come.
+    if (this.#isSlow) await new Promise((resolve) => clock.at(clock.now() + this.#dice.below(500), resolve));
+    const lag = isWrite && this.#dice.chance(this.#lagRate) && 1 + this.#dice.below(longestLagSeconds);
+    if (lag) this.#trace(`reads lag ${lag} s`);
+    return this.#spoil(request, lag ? () => this.#rehearse({ lag }, forward) : forward);
+  }
+
+  #spoil({ method, path, body }, forward) {
+    const dice = this.#dice;
+    const isWrite = method !== "GET";
+    // Most calls are reads, and it is around writes that things are lost.
+    if (!dice.chance(isWrite ? this.#rate : this.#rate / 3)) return forward();
+
+    const kind = dice.pick(this.#kinds);
+    this.#trace(`${kind}: ${method} ${path}`);
+    return faults[kind]({
+      method,
+      isWrite,
+      isPoll: /\/operation(s|results)\//i.test(path),
+      echo: `It went wrong with ${JSON.stringify(body)}.`,
+      forward,
+      rehearse: (fault) => this.#rehearse(fault, forward),
+      dice,
+      clock: this.#world.clock,
+    });
+  }
+
+  /** Has the simulator itself bring the fault upon this one request. */
+  #rehearse(fault, forward) {
+    const { cloud } = this.#world;
+    cloud.fail(fault);
+    const reply = forward();
+    cloud.mend();
+    return reply;
+  }
+}
