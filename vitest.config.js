@@ -14,8 +14,10 @@ export default defineConfig({
     // These only end a test that hangs. No test asserts how long something took.
     testTimeout: 90_000,
     hookTimeout: 90_000,
-    // More than two cores need, since the tests of real processes spend much of their time waiting.
-    maxWorkers: 3,
+    // Every core, where the default leaves one free.
+    maxWorkers: "100%",
+    // Records are parsed and dropped by the thousand, which a larger young generation takes in its stride.
+    execArgv: ["--max-semi-space-size=64"],
     // Each test builds a world of its own, so files need not each load the Azure SDKs again.
     isolate: false,
   },

@@ -8,7 +8,7 @@ import { openPorts } from "../../src/app/ports.js";
 import { readSettings } from "../../src/app/settings.js";
 import { loadFunctionApp } from "../../src/local/index.js";
 import { settingNames } from "../../src/protocol/settings.js";
-import { loadUnpacked, pack } from "./packaged.js";
+import { loadUnpacked, pack } from "../package/packaged.js";
 
 const guid = "11111111-1111-4111-8111-111111111111";
 const common = {

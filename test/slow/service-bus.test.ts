@@ -10,7 +10,7 @@ import { Database } from "../../src/local/database.js";
 import { LoopbackPort } from "../../src/local/loopback-port.js";
 import { systemClock } from "../../src/time/clock.js";
 import { VirtualClock } from "../support/virtual-clock.js";
-import { key, topology } from "./test-host.js";
+import { key, topology } from "../local/test-host.js";
 
 /** Locks run on a virtual clock, so the client, which goes by the real one, must not renew them. */
 const byHand = { maxAutoLockRenewalDurationInMs: 0 };

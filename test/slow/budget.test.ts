@@ -7,9 +7,9 @@ import { read } from "../../src/azure/resources/target.js";
 import { compute, group, subscription } from "../support/cloud.js";
 import { azureMachine, extension } from "../support/manifests.js";
 import { withCluster } from "../support/with-cluster.js";
-import { reply } from "./calls.js";
-import { rush } from "./rush.js";
-import { creates, deleteAddress, putAddress, readAddress, Workers } from "./workers.js";
+import { reply } from "../arm/calls.js";
+import { rush } from "../arm/rush.js";
+import { creates, deleteAddress, putAddress, readAddress, Workers } from "../arm/workers.js";
 
 const vmId = (name) => `${compute}/virtualMachines/${name}`;
 const putVm = (name) => (arm) =>
