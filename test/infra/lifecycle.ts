@@ -80,11 +80,12 @@ async function ownNetwork(world, provision) {
   });
   await provision(resized);
 
-  await attachToSubnet(world.cloud, `${network}/virtualNetworks/demo-vnet/subnets/nodes`);
+  const detach = await attachToSubnet(world.cloud, `${network}/virtualNetworks/demo-vnet/subnets/nodes`);
   await provision(
     edited(demo, { additionalTags: { team: "a" }, networkSpec: withNodeSubnet("Microsoft.Storage") }),
   );
   await provision(edited(demo, { networkSpec: withNodeSubnet("Microsoft.Sql") }));
+  await detach();
   await world.remove(cluster());
 }
 
@@ -141,12 +142,18 @@ function withNodeSubnet(service) {
   return { subnets: [{ name: "nodes", role: "node", serviceEndpoints: [{ service, locations: ["*"] }] }] };
 }
 
-/** As a network team or Kubernetes' cloud provider would. */
+/** As a network team or Kubernetes' cloud provider would. Answers with what takes it all away again. */
 async function attachToSubnet(cloud, subnet) {
   const { properties } = cloud.call("GET", subnet);
   const attached = {
     routeTable: { id: `${network}/routeTables/theirs` },
     natGateway: { id: `${network}/natGateways/theirs` },
   };
+  await cloud.change("PUT", attached.routeTable.id, noZones);
+  await cloud.change("PUT", attached.natGateway.id, { ...noZones, sku: { name: "Standard" } });
   await cloud.change("PUT", subnet, { properties: { ...properties, ...attached } });
+  return async () => {
+    await cloud.change("PUT", subnet, { properties });
+    for (const { id } of Object.values(attached)) await cloud.change("DELETE", id);
+  };
 }
