@@ -41,6 +41,13 @@ export class Claims {
     });
   }
 
+  /** The `uid` of every object that holds anything. */
+  async holders(): Promise<Set<string>> {
+    const all = new Set<string>();
+    for await (const [, { holders }] of this.#table.scan()) for (const uid of holders) all.add(uid);
+    return all;
+  }
+
   /** For an object that is gone without having given up what it held. */
   releaseAll(uid: string): Promise<void> {
     return this.release("", uid);

@@ -16,6 +16,8 @@ export async function sweep(engine: Engine): Promise<void> {
   // Listed before the records are read: a loop that had ended by then and has no live record is over for good.
   const finished = new Set(await loops.finishedIds());
   const running = await loops.runningIds();
+  // Likewise: a holder that had a claim by then and has no live record will never give it up.
+  const holders = await engine.claims.holders();
   const liveUids = new Set<string>();
   const census = new Census(engine);
   const errors: unknown[] = [];
@@ -38,6 +40,7 @@ export async function sweep(engine: Engine): Promise<void> {
   census.report();
   for (const instanceId of finished) await loops.purge(instanceId);
   await engine.links.prune(liveUids);
+  for (const uid of holders) if (!liveUids.has(uid)) await engine.claims.releaseAll(uid);
   await engine.vault.discardStrays((ref) => records.get(ref));
   if (errors.length > 0)
     throw new AggregateError(errors, `The sweep could not attend to ${errors.length} objects`);

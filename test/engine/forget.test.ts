@@ -76,3 +76,24 @@ test("what a forgotten machine left is no longer ours, even to the next machine 
   await world.remove(web);
   expect(world.cloud.takeWrites()).toEqual([]);
 });
+
+test("the sweep gives up the claims of a forgotten machine if the request could not, and no others", async () => {
+  const world = await withCluster();
+  const [forgotten, other] = [controlPlane("cp-1"), controlPlane("cp-2")];
+  await world.provision(other);
+  const othersClaims = await world.rows("claims");
+  await world.provision(forgotten);
+  world.cloud.fail({ method: "DELETE", status: 409, code: "ScopeLocked", times: 1000 });
+  await world.command("delete", forgotten);
+  await world.until(forgotten, ({ status }) => status.problem);
+
+  const { remove } = world.store;
+  world.store.remove = () => Promise.reject(new Error("The store is down"));
+  expect((await forget(world, forgotten)).status).toBe(500);
+  expect(await world.rows("claims")).toHaveLength(2);
+
+  world.store.remove = remove;
+  await world.clock.advance(301);
+  expect(await world.rows("claims")).toEqual(othersClaims);
+  expect(world.eventTypes(forgotten)).toEqual(["ready", "deleted"]);
+});
