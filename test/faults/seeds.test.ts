@@ -1,7 +1,12 @@
 import { test } from "vitest";
 import { simulate } from "./run.js";
 
-const [first, last = first] = (process.env.SEEDS ?? "1-8").split("-").map(Number);
-const seeds = Array.from({ length: last - first + 1 }, (_, index) => first + index);
+/** Between them, these catch each of the deliberate breaks that the manual lists. */
+const fixedSeeds = [1, 2, 3, 4, 5, 6, 10, 22];
 
-test.each(seeds)("seed %i", simulate);
+function seedsIn(range) {
+  const [first, last = first] = range.split("-").map(Number);
+  return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+}
+
+test.each(process.env.SEEDS ? seedsIn(process.env.SEEDS) : fixedSeeds)("seed %i", simulate);

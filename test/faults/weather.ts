@@ -84,10 +84,9 @@ export class Weather {
   #spoil({ method, path, body }, forward) {
     const dice = this.#dice;
     const isWrite = method !== "GET";
-    // Most calls are reads, and it is around writes that things are lost.
-    if (!dice.chance(isWrite ? this.#rate : this.#rate / 3)) return forward();
+    const kind = this.#drawFault(isWrite, body);
+    if (!kind) return forward();
 
-    const kind = dice.pick(this.#kinds);
     this.#trace(`${kind}: ${method} ${path}`);
     return faults[kind]({
       method,
@@ -99,6 +98,16 @@ export class Weather {
       dice,
       clock: this.#world.clock,
     });
+  }
+
+  #drawFault(isWrite, body) {
+    const dice = this.#dice;
+    // Few requests hold a secret, so chance alone would seldom have one echoed.
+    const { osProfile, protectedSettings } = body?.properties ?? {};
+    const hasSecret = protectedSettings ?? osProfile?.customData ?? osProfile?.adminPassword;
+    if (hasSecret && dice.chance(0.3)) return dice.pick(["serverError", "denied", "operationFails"]);
+    // Most calls are reads, and it is around writes that things are lost.
+    return dice.chance(isWrite ? this.#rate : this.#rate / 3) ? dice.pick(this.#kinds) : undefined;
   }
 
   /** Has the simulator itself bring the fault upon this one request. */
