@@ -65,7 +65,7 @@ export class Entries<Memory> {
 
   /** Notes that a delete of the resource is over. */
   noteDeleted(id: string): void {
-    const recent = this.record.justDeleted?.filter(({ until }) => until > this.engine.clock.now()) ?? [];
+    const recent = recentlyDeleted(this.engine, this.record);
     this.record.justDeleted = [...recent, { id, until: after(this.engine, longestLagSeconds) }];
   }
 
@@ -122,8 +122,7 @@ export class Ledger<Memory> {
   }
 
   wasJustDeleted(id: string): boolean {
-    const recent = this.#record.justDeleted?.filter(({ until }) => until > this.engine.clock.now()) ?? [];
-    return findResource(recent, id) !== undefined;
+    return findResource(recentlyDeleted(this.engine, this.#record), id) !== undefined;
   }
 
   /** True from the first time that it is asked of a resource, until reads must have caught up with that moment. */
@@ -211,6 +210,10 @@ export class Ledger<Memory> {
   #entries(record: LiveRecord): Entries<Memory> {
     return new Entries(record, this.call.step.service, this.engine);
   }
+}
+
+function recentlyDeleted({ clock }: Engine, record: LiveRecord): NonNullable<LiveRecord["justDeleted"]> {
+  return record.justDeleted?.filter(({ until }) => until > clock.now()) ?? [];
 }
 
 /** Clouds do not keep the letter case of an ID. */

@@ -2,6 +2,7 @@ import { ServiceBusClient } from "@azure/service-bus";
 import { expect, onTestFinished } from "vitest";
 import { applyEvent, Client, commandEvent, publish, waitFor } from "../../dist/client/index.js";
 import { shortName } from "../support/cloud.js";
+import { heldPolls } from "../support/held-polls.js";
 import { azureCluster, azureMachine } from "../support/manifests.js";
 import { startServer } from "../support/processes.js";
 import { startProxy } from "../support/proxy.js";
@@ -115,14 +116,7 @@ export class Installation {
 
   /** Keeps a create from getting past its VM, so that a test does not depend on being quick enough. */
   async holdAtTheVm(manifest) {
-    const fault = {
-      method: "GET",
-      url: "/Microsoft.Compute/locations/",
-      status: 429,
-      code: "RetryableError",
-      times: 100_000,
-    };
-    await this.simulator("faults", "POST", fault);
+    await this.simulator("faults", "POST", heldPolls);
     await this.apply(manifest);
     await expect.poll(async () => (await this.get(manifest))?.status.vmState, patiently).toBe("Creating");
   }

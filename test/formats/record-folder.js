@@ -10,6 +10,7 @@ import { brotliCompressSync } from "node:zlib";
 import { ServiceBusClient } from "@azure/service-bus";
 import Sqlite from "libsql";
 import { Client } from "../../dist/client/index.js";
+import { heldPolls } from "../support/held-polls.js";
 
 const cli = join(import.meta.dirname, "../../dist/cli/main.js");
 const manifests = join(import.meta.dirname, "manifests.yaml");
@@ -38,15 +39,7 @@ async function leaveARejectedMessage({ serviceBus }) {
 }
 
 async function leaveACreateInFlight({ api, key, arm }) {
-  // The polls of Compute's operations are put off, so the create cannot get past its VM.
-  const fault = {
-    method: "GET",
-    url: "/Microsoft.Compute/locations/",
-    status: 429,
-    code: "RetryableError",
-    times: 100_000,
-  };
-  await fetch(`${arm}/_sim/faults`, { method: "POST", body: JSON.stringify(fault) });
+  await fetch(`${arm}/_sim/faults`, { method: "POST", body: JSON.stringify(heldPolls) });
   execFileSync(process.execPath, [cli, "publish", "-f", manifests, "--data", data], { env: {} });
 
   const client = new Client({ server: api, key });
