@@ -39,7 +39,9 @@ export async function unrecordedIn(
     const owner = uidIn(tagValue);
     if (!type || owner === undefined || installationOf(tagValue) !== installation) return pMapSkip;
     const isReplica = uids.has(owner) && !groups.has(groupOf(id));
-    if (ids.has(id.toLowerCase()) || isKept({ id, tags }) || isReplica) return pMapSkip;
+    // With the tag of an object that is on no record, it was made again under a name that is.
+    const isOnRecord = uids.has(owner) && ids.has(id.toLowerCase());
+    if (isOnRecord || isKept({ id, tags }) || isReplica) return pMapSkip;
 
     const known = await leftovers.get(id);
     const hasChangedHands = known?.fingerprint !== undefined && known.owner !== owner;

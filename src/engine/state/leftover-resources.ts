@@ -20,6 +20,8 @@ export class Leftovers {
     fate: Pick<Leftover, "owner" | "keptFor" | "keptBy" | "labels" | "isForeign">,
   ): Promise<void> {
     await this.#table.update(keyOf(id), (slot) => {
+      // What a restored object finds not to be its own is still its successor's to take back.
+      if (fate.isForeign && slot.value?.unrecorded) return;
       slot.value = { id, made, madeWith, fingerprint, newUntil, adopted, ...fate };
     });
   }

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
-import { controlPlane } from "../../support/manifests.js";
-import { withCluster } from "../../support/with-cluster.js";
+import { deployment, template } from "../../support/fleets.js";
+import { azureCluster, controlPlane } from "../../support/manifests.js";
+import { noZones, withCluster } from "../../support/with-cluster.js";
 import { restoredAfter, vmGuids } from "./losing.js";
 
 test("a delete in the backup leaves the NAT rule of the machine that has been made since", async () => {
@@ -22,4 +23,29 @@ test("a delete in the backup leaves the NAT rule of the machine that has been ma
   await world.untilPhase(cp, "Ready");
   expect(vmGuids(world)).toEqual(before);
   expect(world.cloud.takeWrites().filter((write) => !write.endsWith(" tags"))).toEqual([]);
+});
+
+test("a fleet takes back the availability set that was made again along with its cluster", async () => {
+  const [cluster, pool] = [azureCluster(noZones), deployment("pool", 2)];
+  const lost = await withCluster(noZones);
+  await lost.apply(template());
+  await lost.provision(pool);
+  const world = await restoredAfter(lost, async () => {
+    await lost.remove(pool);
+    await lost.remove(cluster);
+    await lost.provision(cluster);
+    await lost.apply(template());
+    await lost.provision(pool);
+  });
+  const before = vmGuids(world);
+  await world.command("delete", pool);
+  expect((await world.http("POST", "unfreeze")).status).toBe(200);
+  await world.command("resume", cluster);
+  await world.untilGone(pool);
+
+  await world.apply(template());
+  await world.provision(pool);
+  expect(vmGuids(world)).toEqual(before);
+  await world.remove(pool);
+  expect(world.cloud.names().filter((name) => name.startsWith("availabilitySets"))).toEqual([]);
 });

@@ -19,6 +19,7 @@ import {
   extension,
   machineWith,
   secret,
+  spot,
   withData,
 } from "../../support/manifests.js";
 import { aCheck, noZones, withCluster } from "../../support/with-cluster.js";
@@ -60,6 +61,18 @@ test("a create that has finished since is taken back whole, with what takes no t
   await world.remove(machine);
   expect(world.cloud.takeWrites()).toEqual(writesOfItsDelete);
   expect(world.cloud.names()).toEqual(before);
+});
+
+test.for([
+  ["are its own", {}],
+  ["are to be kept", { "keep-data-disks": "true" }],
+])("a spot VM that an eviction deletes is taken back, with disks that %s", async ([, options]) => {
+  const spec = { ...spot("Delete"), ...withData };
+  const world = await restoredAfter(await withCluster(), (lost) => lost.provision(azureMachine("web", spec)));
+  const before = vmGuids(world);
+  await unfreeze(world);
+  await world.provision(machineWith("web", options, spec));
+  expect([vmGuids(world), writesButTags(world)]).toEqual([before, []]);
 });
 
 test("a cluster that was half made has its subnets on record again", async () => {

@@ -55,7 +55,7 @@ export const disks: MachineService = {
       async () =>
         machine.options.adopts && !machine.hasMadeAnything
           ? checkDisksToAdopt(machine)
-          : (keptDiskHazard(machine) ?? (await checkDiskEdits(machine)) ?? done),
+          : ((await keptDiskHazard(machine)) ?? (await checkDiskEdits(machine)) ?? done),
     ),
 
   async reconcile(machine, step) {
@@ -67,7 +67,7 @@ export const disks: MachineService = {
     const isLeftToEdit = ({ id }: DeclaredDisk): boolean =>
       state.vm !== undefined && diskEditOf(state, id)?.attaches === true;
     return (
-      keptDiskHazard(machine) ??
+      (await keptDiskHazard(machine)) ??
       each(disksToRecord(machine), false, (declared) =>
         // A VM write that may have been made has made the disks too, and they must not pass for older ones.
         isLeftToEdit(declared) || (step.find(declared.id) && (state.isClearing ?? step.find(machine.vmId)))
@@ -89,10 +89,12 @@ export const disks: MachineService = {
 };
 
 /** A VM that exists already has its eviction policy for good, and keeping its disks is then the way to another. */
-function keptDiskHazard(machine: MachineScope): Outcome | undefined {
+async function keptDiskHazard(machine: MachineScope): Promise<Outcome | undefined> {
   const [id] = machine.options.keepsDataDisks ? dataDiskIds(machine) : [];
   const hasVm = machine.hasVmOnRecord || (machine.state.vm ?? machine.state.found) !== undefined;
-  return id === undefined || hasVm ? undefined : evictionHazard(machine, id);
+  const hazard = id === undefined || hasVm ? undefined : evictionHazard(machine, id);
+  // After a restore, it may have a VM to take back.
+  return hazard && !(await machine.leftovers.get(machine.vmId))?.unrecorded ? hazard : undefined;
 }
 
 /** What the machine is to do about a disk that has the name of one of its own. */
@@ -108,13 +110,14 @@ async function assess(
     return "ours";
 
   const isKept = await wasKept(machine, id, actual);
+  const hasItsVm = state.found !== undefined || isSame(actual.managedBy, machine.vmId);
   // An OS disk comes only with its VM. A new VM cannot be made over one, and a failed create would clear it away.
-  const isOfUse = state.found !== undefined || isDataDisk(declared) || isSame(actual.managedBy, machine.vmId);
+  const isOfUse = hasItsVm || isDataDisk(declared);
   if (!isKept && !(isOfUse && (await machine.mayAdopt(id, actual))))
     return { failure: notOwned(disk, id), fields: [] };
 
   // Until it is on record, a delete of this machine cannot harm it.
-  const hazard = state.found ? undefined : evictionHazard(machine, id);
+  const hazard = hasItsVm ? undefined : evictionHazard(machine, id);
   if (hazard) return { failure: hazard, fields: [] };
   return diskMismatchOf(declared, id, actual, false) ?? (isKept ? "Reclaimed" : "Adopted");
 }
