@@ -5,6 +5,9 @@ import { secretPrefix } from "./scenario.js";
 import { holdsSecret } from "./secret-search.js";
 import { Waits } from "./waits.js";
 
+/** A command that is rejected, or is to be tried for longer, goes to one of these whole, as its sender wrote it. */
+const commandQueues = ["machine-events", "machine-events-rejected"];
+
 /** The seven promises. Some are watched during the run, and all are judged by `verify`. */
 export class Checks {
   #world;
@@ -36,8 +39,7 @@ export class Checks {
 
   /** For everything that the app stores, sends or shows. */
   watchValue(place, value) {
-    // A message that is rejected goes back whole, as its sender wrote it.
-    if (holdsSecret(value, this.#secrets) && value[0] !== "machine-events-rejected") {
+    if (holdsSecret(value, this.#secrets) && !(place === "send" && commandQueues.includes(value[0]))) {
       const readable = (_, part) => (part?.type === "Buffer" ? String(Buffer.from(part)) : part);
       this.#breaches.push(`A secret appears in ${place}: ${JSON.stringify(value, readable)}`);
     }

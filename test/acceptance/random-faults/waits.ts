@@ -23,7 +23,10 @@ export class Waits {
 
   /** For every five minutes in which no command is given. Answers with the breaches. */
   sample(objects, now) {
-    const breaches = objects.flatMap((object) => this.#judge(object, now));
+    const own = new Map(
+      objects.map((one) => [subjectOf({ kind: one.kind, ...one.metadata }), progressOf(one)]),
+    );
+    const breaches = objects.flatMap((object) => this.#judge(object, own, now));
     this.#looks.clear();
     return breaches;
   }
@@ -32,28 +35,18 @@ export class Waits {
     this.#progress.clear();
   }
 
-  #judge({ kind, metadata, status }, now) {
+  #judge({ kind, metadata, status }, own, now) {
     const subject = subjectOf({ kind, ...metadata });
-    const { phase, paused, problem, services, resources, readyReplicas, replicas } = status;
-    const finished = services.filter(({ state }) => state === "done").length;
-    // Which objects it waits for is all that shows of an owner's progress.
-    const awaited =
-      services.every(({ state }) => state !== "running" && state !== "failed") && status.message;
-    const progress = JSON.stringify([
-      metadata.uid,
-      phase,
-      finished,
-      resources,
-      readyReplicas,
-      replicas,
-      awaited,
-    ]);
+    const { phase, paused, problem, services, message = "" } = status;
+    // It is no longer stalled once the object that it waits for goes on.
+    const [awaited] = /(?<=^Waiting for )\w+\/\S+/.exec(message) ?? [];
+    const progress = [own.get(subject), own.get(awaited)].join();
     const last = this.#progress.get(subject);
     const since = last?.progress === progress ? last.since : now;
     this.#progress.set(subject, { progress, since });
     if (phase === "Ready" || phase === "Failed" || paused) return [];
 
-    const stood = `${subject} has been ${phase} for ${(now - since) / minutes} minutes (${status.message})`;
+    const stood = `${subject} has been ${phase} for ${(now - since) / minutes} minutes (${message})`;
     const isAtWork = services.some(({ state }) => state === "running");
     if (now - since > longestSilence[isAtWork ? "resources" : "objects"] && !problem?.advice)
       return [`${stood}, and shows no problem`];
@@ -62,4 +55,12 @@ export class Waits {
       ? [`${stood}, and still looked ${looks} times`]
       : [];
   }
+}
+
+function progressOf({ metadata, status }) {
+  const { phase, services, resources, readyReplicas, replicas, message } = status;
+  const finished = services.filter(({ state }) => state === "done").length;
+  // Which objects it waits for is all that shows of an owner's progress.
+  const awaited = services.every(({ state }) => state !== "running" && state !== "failed") && message;
+  return JSON.stringify([metadata.uid, phase, finished, resources, readyReplicas, replicas, awaited]);
 }
