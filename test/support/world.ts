@@ -177,13 +177,20 @@ export class World {
     }
   }
 
-  /** Durable's client, with a call in place of each HTTP request. */
+  /** Durable's client, with a call in place of each HTTP request. Like the real one's, its errors have no status. */
   #durableClient(engine) {
+    const request = async (call) => {
+      try {
+        return call();
+      } catch (error) {
+        throw new Error(error.message, { cause: error });
+      }
+    };
     return {
-      startNew: async (name, { instanceId, input }) => engine.start(name, instanceId, input),
+      startNew: (name, { instanceId, input }) => request(() => engine.start(name, instanceId, input)),
       getStatus: async (id) => engine.status(id) ?? Promise.reject(new Error("HTTP 404")),
       getStatusBy: async (filter) => engine.list(filter),
-      raiseEvent: async (id, name, data) => this.dropsSignals || engine.raiseEvent(id, name, data),
+      raiseEvent: (id, name, data) => request(() => this.dropsSignals || engine.raiseEvent(id, name, data)),
       purgeInstanceHistory: async (id) => engine.purge(id),
     };
   }

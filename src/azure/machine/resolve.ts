@@ -16,6 +16,7 @@ import { isControlPlane, isProtected, labels } from "../../manifests/index.js";
 import { azureClusterSchema, type AzureCluster } from "../cluster/schema/index.js";
 import type { ClusterState } from "../cluster/scope.js";
 import type { AzureDependencies } from "../dependencies.js";
+import { mergeTags } from "../resources/tags.js";
 import { awaitsRebuild, latestCommands } from "./commands/progress.js";
 import { afterRefreshes } from "./edits/pending-edit.js";
 import { launchOf, relaunchOf } from "./placement/launch.js";
@@ -76,6 +77,9 @@ export async function resolveMachine(
     power: powerOf(manifest, context.power, state?.power, context.now),
     pendingEdit: afterRefreshes(state?.pendingEdit, refreshes),
     onStopped: onStoppedOf(manifest, hasProtection),
+    mayHaveTags: object.isRecovering
+      ? mergeTags(state?.mayHaveTags, state?.clusterTags, manifest.spec.additionalTags)
+      : undefined,
     ...latestCommands(state, context.commands),
   } as const;
   const known = state && { ...state, ...current };

@@ -77,6 +77,8 @@ export interface MachineState {
   placement: Placement;
   launch: Launch;
   clusterTags: Tags;
+  /** Until it is ready after a restore: all that its manifests have asked for. A write since the backup may have applied them. */
+  mayHaveTags?: Tags;
   /** Chosen once for a spec that leaves them out. */
   generatedSshKey?: string;
   roleAssignmentName?: string;

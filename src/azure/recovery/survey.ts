@@ -21,7 +21,7 @@ export function surveyor(azure: AzureDependencies): Surveyor {
           const { subscriptionID } = (object.manifest as AzureCluster).spec;
           snapshot.requireListed(subscriptionID ?? azure.clients.access.defaultSubscriptionId);
         }
-        if (state === undefined) return {};
+        if (state === undefined) return ref.kind === azureMachineSchema.kind ? { isUnmade: true } : {};
         if (ref.kind === azureMachineSchema.kind)
           return inspectMachine(snapshot, object as MachineObject, restoredAt).catch(asSearchFailure);
         if (ref.kind !== azureClusterSchema.kind) return {};

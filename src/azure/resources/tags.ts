@@ -57,10 +57,16 @@ export function wereSeen(wanted: Tags, entry: OwnedResource | undefined, pass: n
 }
 
 /** Goes through the tags API, because a write to the resource itself would replace everyone else's tags too. */
-export async function syncTags(target: Target, actual: ArmModel, wanted: Tags): Promise<Outcome> {
+export async function syncTags(
+  target: Target,
+  actual: ArmModel,
+  wanted: Tags,
+  mayBeApplied?: Tags,
+): Promise<Outcome> {
   const { step, id } = target;
   const entry = step.find(id);
-  const { set, remove } = tagChanges({ wanted, actual: actual.tags, lastApplied: entry?.tags }, findTag);
+  const lastApplied = mergeTags(mayBeApplied, entry?.tags);
+  const { set, remove } = tagChanges({ wanted, actual: actual.tags, lastApplied }, findTag);
   // Once in a pass: a policy that rewrites a tag as it is set must not start an endless run of writes.
   const wereSet = entry?.tagsSetIn === step.pass;
   const hasAdditions = !wereSet && Object.keys(set).length > 0;

@@ -33,6 +33,19 @@ export function unrecordedSetOf(
     );
 }
 
+/** A rollout that has begun since the backup would only replace a machine of which nothing has been made. */
+export async function isSuperseded(
+  { ref, manifest }: ObjectContext<MachineDeployment, unknown>,
+  related: RelatedObjects,
+  member: string,
+  unrecorded: readonly UnrecordedMachine[],
+): Promise<boolean> {
+  if (unrecorded.some(({ name }) => name === member)) return false;
+  const found: RelatedSet[] = await related.members(machineSetSchema, prefixOf(ref.name));
+  const machines = machinesAmong(unrecorded, manifest.spec.clusterName);
+  return unrecordedSetOf(ref.name, found.map(ownedSetOf), machines) !== undefined;
+}
+
 /** It takes back only one set that it has made since. */
 export async function wouldDouble(
   deployment: ObjectContext<MachineDeployment, unknown>,

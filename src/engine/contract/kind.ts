@@ -145,7 +145,12 @@ export interface FleetKind<M extends Manifest = Manifest, State = unknown> exten
     unrecorded: readonly UnrecordedMachine[],
   ): Promise<UnrecordedMachine[]>;
   /** Likewise: whether the machines on no record show that a member which had made nothing has come and gone since. */
-  isSuperseded?(state: State | undefined, member: string, unrecorded: readonly UnrecordedMachine[]): boolean;
+  isSuperseded?(
+    object: ObjectContext<M, State | undefined>,
+    related: RelatedObjects,
+    member: string,
+    unrecorded: readonly UnrecordedMachine[],
+  ): boolean | Promise<boolean>;
   /** Its members are Machines, and a refresh checks their infrastructure objects. */
   readonly checksMachines?: true;
   /** Only it knows whether a member is at work, so no other's delete takes one. */

@@ -4,7 +4,7 @@ import type { Next, Requeue } from "../state/activities.js";
 import type { Engine } from "../state/engine.js";
 import { expiryOf, holdDeadline } from "../state/expiry.js";
 import { viewOfFreeze, type Freeze, type Unfreeze } from "../state/freeze.js";
-import { isLive, type LiveRecord } from "../state/record.js";
+import { isLive, type LiveObject, type LiveRecord } from "../state/record.js";
 import { notifyWatchers } from "../status/watchers.js";
 import { idleMs, waitForOthersMs } from "./backoff.js";
 import { whilePaused } from "./pause.js";
@@ -35,7 +35,7 @@ export async function whileFrozen(engine: Engine, record: LiveRecord, freeze: Fr
 const fleetsFirstMs = 10 * 60 * 1000;
 
 /**
- * A user may have mended a fleet during the freeze, as by taking a `ttl` off its template. Its members must hear of
+ * A user may have mended a fleet during the freeze, as by taking a `ttl` off its template, or deleted it. Its members must hear of
  * that before they act on what they had. Undefined if the object is free to go on.
  */
 export async function waitForFleets(
@@ -52,10 +52,10 @@ export async function waitForFleets(
   if (!fleet) return undefined;
   const until = (record.live.dueAt =
     now + Math.min(Math.max((now - unfreeze.at) / 2, 1000), waitForOthersMs));
-  return { state: "waiting", until, reason: `Waiting for ${subjectOf(fleet.ref)} to pass on an edit` };
+  return { state: "waiting", until, reason: `Waiting for ${subjectOf(fleet.ref)} to pass on a command` };
 }
 
-/** A fleet above the object that has yet to act on its manifest. Each is read after the one above it, which may edit it. */
+/** A fleet above the object that has yet to pass on an edit, a delete or a release. Each is read after the one above it, which may edit it. */
 async function fleetBehind(engine: Engine, { live }: LiveRecord): Promise<LiveRecord | undefined> {
   if (!live.steered) return undefined;
   const { by, uid } = live.steered;
@@ -65,6 +65,11 @@ async function fleetBehind(engine: Engine, { live }: LiveRecord): Promise<LiveRe
     if (above) return above;
     fleet = await engine.records.get(by);
   }
-  if (!isLive(fleet, uid) || fleet.live.deletion || fleet.live.release) return undefined;
+  if (!isLive(fleet, uid)) return undefined;
+  if (isLeaving(fleet.live)) return isLeaving(live) ? undefined : fleet;
   return fleet.live.isUpdating || fleet.live.observedGeneration < fleet.live.generation ? fleet : undefined;
+}
+
+function isLeaving({ deletion, release }: LiveObject): boolean {
+  return (deletion ?? release) !== undefined;
 }

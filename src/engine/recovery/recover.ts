@@ -91,8 +91,7 @@ export async function recover(engine: Engine, restoredAt: number): Promise<Recov
   if (await isStillFrozen()) await holdWhatWouldDouble(engine, machines, holds);
   for (const member of machines.length > 0 ? unmade : []) {
     const fleet = await outermostFleetOf(engine, member);
-    if (fleet && fleetKindOf(engine, fleet.ref)?.isSuperseded?.(fleet.live.memory, member.ref.name, machines))
-      noteLoss(fleet, member.ref, {});
+    if (fleet && (await isSuperseded(engine, fleet, member.ref, machines))) noteLoss(fleet, member.ref, {});
   }
   for (const { fleet, gone } of losses.values())
     if (await isStillFrozen()) await accountFor(engine, fleet, gone, holds);
@@ -162,6 +161,17 @@ function amend(engine: Engine, { ref }: LiveRecord, finding: Finding, restoredAt
     for (const message of notes) addHistory(record, now, { action: "Warning", message });
     await endStaleRuns(engine, record, restoredAt);
   });
+}
+
+async function isSuperseded(
+  engine: Engine,
+  fleet: LiveRecord,
+  { name }: ObjectRef,
+  machines: UnrecordedMachine[],
+): Promise<boolean | undefined> {
+  if (machines.some((machine) => machine.name === name && machine.hasVm)) return false;
+  const related = new WatchingReader(engine, fleet);
+  return fleetKindOf(engine, fleet.ref)?.isSuperseded?.(contextOf(engine, fleet), related, name, machines);
 }
 
 async function holdWhatWouldDouble(

@@ -25,9 +25,7 @@ export async function join(scope: NodeScope): Promise<void> {
   const found = scope.workload.kubernetes.isInitialized ? await findNode(scope) : undefined;
   const lack = found ? await lackOf(scope, found) : "its Node to join";
   const seconds = Math.min(Math.max(shortestSeconds, (now - vmReadyAt) / 20_000), longestSeconds);
-  await update((state) =>
-    Object.assign(state, { name: found?.name ?? state.name, lack, dueAt: now + msOf(seconds) }),
-  );
+  await update((state) => Object.assign(state, { lack, dueAt: now + msOf(seconds) }));
   if (lack !== undefined) return;
   // Its infrastructure object has its own copy.
   await scope.machine.secrets.replace(renderedBootData, undefined);

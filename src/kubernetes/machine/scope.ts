@@ -26,7 +26,14 @@ export function isNodeOf(machine: NodeState, { name, providerID }: NodeInfo): bo
     : providerID.toLowerCase() === machine.providerID?.toLowerCase();
 }
 
-export async function findNode({ api, node, clock }: NodeScope): Promise<NodeInfo | undefined> {
+/** Notes its name, by which the control plane accounts for an etcd member, also that of a machine which is leaving. */
+export async function findNode(scope: NodeScope): Promise<NodeInfo | undefined> {
+  const found = await searchForNode(scope);
+  if (found && scope.node.name === undefined) await scope.update((node) => (node.name = found.name));
+  return found;
+}
+
+async function searchForNode({ api, node, clock }: NodeScope): Promise<NodeInfo | undefined> {
   for (const name of node.name === undefined ? node.hosts : [node.name]) {
     const found = await api.node(name);
     if (found && (node.name !== undefined || isNodeOf(node, found))) return found;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { deployment, template, vmNames } from "../../support/fleets.js";
+import { deployment, list, template, vmNames, vms } from "../../support/fleets.js";
 import { annotationsOf, azureMachine, secret } from "../../support/manifests.js";
 import { withQuietCluster } from "../../support/with-cluster.js";
 import { World } from "../../support/world.js";
@@ -20,6 +20,23 @@ test("a lifetime that is taken off a frozen deployment's template ends none of i
   await unfreeze(world);
   await world.clock.advance(900);
   expect(vmNames(world)).toEqual(before);
+});
+
+test("the machines of a deployment that was deleted in a freeze repair nothing first", async () => {
+  const world = await withQuietCluster();
+  const pool = deployment("pool", 2);
+  const renaming = { operation: "Merge", properties: { tags: { Name: "other" } } };
+  await world.provision(template(), pool);
+  await freeze(world);
+  for (const { id } of vms(world))
+    world.cloud.call("PATCH", `${id}/providers/Microsoft.Resources/tags/default`, renaming);
+  for (const machine of await list(world, "AzureMachine")) await world.command("refresh", machine);
+  await world.command("delete", pool);
+  world.cloud.takeWrites();
+
+  await unfreeze(world);
+  await world.untilGone(pool);
+  expect(world.cloud.takeWrites().filter((write) => !write.startsWith("DELETE"))).toEqual([]);
 });
 
 test("an unfreeze whose signals are all lost is finished by the sweep", async () => {

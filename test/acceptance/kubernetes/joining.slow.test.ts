@@ -5,6 +5,7 @@ import {
   bootDataOf,
   controlPlane,
   expectWhole,
+  install,
   foundations,
   joinTemplate,
   machinesOf,
@@ -40,7 +41,7 @@ test("each machine joins with a token of its own, and no key or token is stored 
     "demo-sa",
   ]);
   const all = JSON.stringify([
-    await Promise.all(["records", "secrets"].map((table) => world.rows(table))),
+    await Promise.all(["objects", "secrets"].map((table) => world.rows(table))),
     world.invocations,
     world.logs,
     world.events(),
@@ -222,4 +223,22 @@ test("with Secrets of their names, fleets boot with those, and Kubernetes is lef
   expect(vms(world)).toHaveLength(2);
   expect(await list(world, "Secret")).toEqual([]);
   expect(world.invocations.filter(({ name }) => /_(node|kubernetes)$/.test(name))).toEqual([]);
+});
+
+test("the only control-plane machine is replaced if it is deleted before it has seen its Node", async () => {
+  const world = await World.create();
+  install(world, "cni", "cloud-provider");
+  await world.apply(...foundations(), controlPlane(1));
+  await world.clock.advanceUntil(() => vms(world).length > 0, 600);
+  const [first] = await machinesOf(world, "cp");
+  await world.until(first, ({ status }) => status.message.includes("its Node to join"));
+  await world.command("pause", first);
+  await world.until(controlPlane(), ({ status }) => status.initialized);
+  await world.command("delete", first);
+  await world.command("resume", first);
+
+  await world.untilGone(first);
+  await world.untilPhase(controlPlane(), "Ready");
+  await expectWhole(world);
+  expect(report(world).inits).toBe(1);
 });

@@ -26,7 +26,7 @@ export class Checks {
   #waits = new Waits();
 
   async begin({ world, scenario, user, delivery }) {
-    delivery.onRefusal = (id) => this.#watchRefusal(id);
+    delivery.onRefusal = (id, reason) => this.#watchRefusal(id, reason);
     this.#world = world;
     this.#scenario = scenario;
     this.#user = user;
@@ -46,13 +46,14 @@ export class Checks {
     if (place === "send") this.#watchEvent(JSON.parse(value[1].body));
   }
 
-  #watchRefusal(id) {
+  #watchRefusal(id, reason) {
     this.#refused.add(id);
-    if (!this.#user.hearRefusal(id)) this.#breaches.push(`Event ${id} was refused for no reason`);
+    if (!this.#user.hearRefusal(id))
+      this.#breaches.push(`Event ${id} should not have been refused: ${reason}`);
   }
 
   #watchEvent({ type, subject, time, data }) {
-    if (type === "millwright.rejected" && data.id !== undefined) this.#watchRefusal(data.id);
+    if (type === "millwright.rejected" && data.id !== undefined) this.#watchRefusal(data.id, data.reason);
     if (type !== "millwright.paused") return;
     const [cause = subject] = /(?<=^Paused by )\w+\/default\/[-\w]+/.exec(data.status.message) ?? [];
     this.#stops.set(subject, { at: Date.parse(time), cause });

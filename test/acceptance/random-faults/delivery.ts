@@ -8,7 +8,7 @@ export class Delivery {
   #isUnreliable;
   #sequence = 0;
   #undelivered = 0;
-  /** Is given the ID of an event that HTTP has refused. */
+  /** Is given the ID of an event that HTTP has refused, and the reason. */
   onRefusal;
 
   constructor(world, random, hostFaults) {
@@ -32,7 +32,7 @@ export class Delivery {
 
     const byHttp = async () => {
       const { status, body } = await this.#world.postAtOnce("events", event);
-      if (status === 409) this.onRefusal(event.id);
+      if (status === 409) this.onRefusal(event.id, JSON.parse(Buffer.from(body).toString()).detail);
       else if (status !== 202) throw new Error(Buffer.from(body).toString());
     };
     if (way === "http") {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { deployment, list, machineSet, template } from "../../support/fleets.js";
-import { annotationsOf } from "../../support/manifests.js";
+import { deployment, list, machineSet, template, withAnnotation } from "../../support/fleets.js";
+import { annotationsOf, azureCluster } from "../../support/manifests.js";
 import { aCheck, withCluster } from "../../support/with-cluster.js";
 import { unfreeze } from "../freeze/freezing.js";
 import { denyVmPatches, expectHeld, planAll, restoredAfter, vmGuids } from "./losing.js";
@@ -30,6 +30,21 @@ test("a deployment that has machines of two rollouts since is paused", async () 
   });
   await world.apply(...later);
   await expectHeld(world, later[2], "may be its own");
+});
+
+test("a deployment that was rolled out since does not make the old machines that were yet to be made", async () => {
+  const lost = await withCluster();
+  const rolled = [template("next"), deployment("pool", 2, { from: "next" })];
+  await lost.apply(withAnnotation(azureCluster({ additionalTags: { a: "b" } }), "cluster.x-k8s.io/paused"));
+  await lost.apply(template(), deployment("pool", 2));
+  expect(await list(lost, "AzureMachine")).toHaveLength(2);
+  const world = await restoredAfter(lost, () => lost.provision(azureCluster(), ...rolled));
+  const guids = vmGuids(world);
+  await world.apply(azureCluster(), ...rolled);
+  await unfreeze(world);
+  await world.untilPhase(rolled[1], "Ready");
+  expect(world.cloud.takeWrites().filter((write) => !write.endsWith(" tags"))).toEqual([]);
+  expect(vmGuids(world)).toEqual(guids);
 });
 
 test("no ready-deadline ends a member that may have been ready, and cannot be taken back", async () => {

@@ -24,7 +24,7 @@ import {
 } from "../../support/manifests.js";
 import { aCheck, noZones, withCluster } from "../../support/with-cluster.js";
 import { subjectOf, World } from "../../support/world.js";
-import { unfreeze } from "../freeze/freezing.js";
+import { freeze, unfreeze } from "../freeze/freezing.js";
 import { denyVmPatches, expectHeld, planAll, restoredAfter, vmGuids } from "./losing.js";
 
 const web = azureMachine("web");
@@ -73,6 +73,23 @@ test.for([
   await unfreeze(world);
   await world.provision(machineWith("web", options, spec));
   expect([vmGuids(world), writesButTags(world)]).toEqual([before, []]);
+});
+
+test("a tag that a VM was made with since goes, though it is dropped before the machine is ready again", async () => {
+  const lost = await withCluster();
+  const tagged = (tag) =>
+    azureMachine("web", { additionalTags: { [tag]: "1" }, vmExtensions: [extension("A")] });
+  await freeze(lost);
+  await lost.apply(tagged("old"));
+  const world = await restoredAfter(lost, async () => {
+    await unfreeze(lost);
+    await lost.clock.advance(30);
+  });
+  await unfreeze(world);
+  await world.clock.advanceUntil(() => world.cloud.find("extensions/A"), 600);
+  await world.provision(tagged("new"));
+  const tags = ["virtualMachines/web", "disks/web_OSDisk"].map((name) => world.cloud.find(name).tags);
+  expect(tags.map((all) => [all.old, all.new])).toEqual(Array(2).fill([undefined, "1"]));
 });
 
 test("a cluster that was half made has its subnets on record again", async () => {

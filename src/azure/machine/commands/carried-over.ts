@@ -46,8 +46,9 @@ async function isOffByChoice(actual: VirtualMachine, machine: MachineScope): Pro
   const isOff = (powerStateOf(actual) ?? "running") !== "running";
   const isUnchosen = !isMade || state.loss !== undefined || state.pendingEdit?.downtime?.wasRunning;
   if (!isOff || isUnchosen) return false;
-  // No check may have seen the eviction yet.
-  const seen = { ...state, vm: state.vm && { ...state.vm, powerState: powerStateOf(actual) } };
+  // No check may have seen the eviction yet, nor even the VM that the last rebuild made.
+  const { vm = { isSpot: actual.priority === "Spot" || undefined, createdAt: state.rebuiltAt } } = state;
+  const seen = { ...state, vm: { ...vm, powerState: powerStateOf(actual) } };
   return (await explainOutage(machine, seen))?.cause !== "evicted";
 }
 

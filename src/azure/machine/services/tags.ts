@@ -76,6 +76,6 @@ function tag(machine: MachineScope, step: MachineStep, id: string): Promise<Outc
     const actual = await read(target);
     if (!actual) return waitIfStale(target, actual) ?? done;
     if ((await ownershipOf(target, actual, step.find(id))) !== "ours") return done;
-    return syncTags(target, actual, tagsOf(machine, id));
+    return syncTags(target, actual, tagsOf(machine, id), machine.state.mayHaveTags);
   });
 }
