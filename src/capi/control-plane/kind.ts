@@ -61,7 +61,7 @@ export function createKind({
         recoverMachines({ ref, replicas: spec.replicas, clusterName: state?.clusterName }, related, gone),
     }),
     // Its boot data has `kubeadm init`, and no other machine is made until that has run.
-    isSuperseded: ({ state }, _related, member, unrecorded) =>
+    isSuperseded: (state, member, unrecorded) =>
       member === state?.kubernetes?.initMachine &&
       machinesAmong(unrecorded, state.clusterName).some(
         ({ name, hasVm }) => hasVm && parentNameOf(name) === parentNameOf(member),

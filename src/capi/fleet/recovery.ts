@@ -54,28 +54,39 @@ export interface Census {
   deletions: Instruction[];
   /** How many it has in the cloud, on record or not. */
   size: number;
+  /** How many of the deletions are of machines that were yet to be made. */
+  unmade: number;
 }
 
-/** Counts the machines of one set or control plane. `gone` is by the name of the infrastructure object. */
+/**
+ * Counts the machines of one set or control plane. `gone` is by the name of the infrastructure object. One that was
+ * yet to be made would be made beside those that have taken its place, in this set or, if `isReplaced`, in the next.
+ */
 export function censusOf(
   parent: { kind: string; name: string },
   machines: readonly RelatedMachine[],
   unrecorded: readonly UnrecordedMachine[],
   gone: ReadonlyMap<string, Finding>,
+  isReplaced = false,
 ): Census {
   const members = machines.filter(({ manifest, status }) => {
     const { kind, name } = parentOf(manifest) ?? {};
     return kind === parent.kind && name === parent.name && !isLeaving(status);
   });
-  const lost = members.filter(({ manifest }) => gone.has(manifest.spec.infrastructureRef.name));
+  const since = unrecorded.filter(({ name }) => isMemberName(parent.name, name));
+  const findingOf = ({ manifest }: RelatedMachine): Finding | undefined =>
+    gone.get(manifest.spec.infrastructureRef.name);
+  const lost = members.filter((member) => {
+    const finding = findingOf(member);
+    return finding && (!finding.isUnmade || isReplaced || since.length > 0);
+  });
   // A control plane destroys no disk of its own accord.
-  const mayGo = ({ manifest }: RelatedMachine): boolean =>
-    !isProtected(manifest) &&
-    (parent.kind === "MachineSet" || !gone.get(manifest.spec.infrastructureRef.name)?.hasDisks);
+  const mayGo = (member: RelatedMachine): boolean =>
+    !isProtected(member.manifest) && (parent.kind === "MachineSet" || !findingOf(member)?.hasDisks);
   return {
     deletions: lost.filter(mayGo).map(({ ref }) => ({ action: "delete", ref })),
-    size:
-      members.length - lost.length + unrecorded.filter(({ name }) => isMemberName(parent.name, name)).length,
+    size: members.length - lost.length + since.length,
+    unmade: lost.filter((member) => findingOf(member)?.isUnmade).length,
   };
 }
 
@@ -89,7 +100,8 @@ export async function recoverMachines(
   related: RelatedObjects,
   gone: ReadonlyMap<string, Finding>,
 ): Promise<FleetRecovery> {
+  if (gone.size === 0) return { instructions: [], isShort: false };
   const unrecorded = await unrecordedMachines(related, clusterName);
-  const { deletions, size } = censusOf(ref, await related.all(machineSchema), unrecorded, gone);
-  return { instructions: deletions, isShort: size < replicas };
+  const { deletions, size, unmade } = censusOf(ref, await related.all(machineSchema), unrecorded, gone);
+  return { instructions: deletions, isShort: size + unmade < replicas };
 }

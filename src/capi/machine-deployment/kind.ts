@@ -20,7 +20,7 @@ import {
 } from "../schema/index.js";
 import { MachineSetFactory, ownedSetOf, type OwnedSet, type RelatedSet } from "./owned-sets.js";
 import { allAtOnce } from "./plan.js";
-import { isSuperseded, recoverDeployment, unrecordedSetOf, wouldDouble } from "./recovery.js";
+import { recoverDeployment, unrecordedSetOf, wouldDouble } from "./recovery.js";
 import { decideRollout, restart, type RolloutDecision } from "./rollout.js";
 import { availableCondition, countsOver, waitOf } from "./status.js";
 
@@ -44,7 +44,6 @@ export function createKind({
     sync: syncMachineDeployment,
     recover: recoverDeployment,
     wouldDouble,
-    isSuperseded,
     complete(deployment, { revision }) {
       if (!revision) return deployment;
       const all = { ...deployment.metadata.annotations, [annotations.revision]: String(revision) };

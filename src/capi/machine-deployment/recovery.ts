@@ -33,19 +33,6 @@ export function unrecordedSetOf(
     );
 }
 
-/** A rollout that has begun since the backup would only replace a machine of which nothing has been made. */
-export async function isSuperseded(
-  { ref, manifest }: ObjectContext<MachineDeployment, unknown>,
-  related: RelatedObjects,
-  member: string,
-  unrecorded: readonly UnrecordedMachine[],
-): Promise<boolean> {
-  if (unrecorded.some(({ name }) => name === member)) return false;
-  const found: RelatedSet[] = await related.members(machineSetSchema, prefixOf(ref.name));
-  const machines = machinesAmong(unrecorded, manifest.spec.clusterName);
-  return unrecordedSetOf(ref.name, found.map(ownedSetOf), machines) !== undefined;
-}
-
 /** It takes back only one set that it has made since. */
 export async function wouldDouble(
   deployment: ObjectContext<MachineDeployment, unknown>,
@@ -62,7 +49,7 @@ export async function wouldDouble(
   return [...machines.filter(isOfOlder), ...shortenedBeyondReach(deployment, unrecorded)];
 }
 
-/** Brings each set down to the machines that it still has. An old one would otherwise replace what the rollout has deleted. */
+/** Brings each set down to the machines that it still has. An old one would otherwise make what the rollout has deleted. */
 export async function recoverDeployment(
   { ref, manifest }: ObjectContext<MachineDeployment, unknown>,
   related: RelatedObjects,
@@ -71,20 +58,22 @@ export async function recoverDeployment(
 ): Promise<FleetRecovery> {
   const found: RelatedSet[] = await related.members(machineSetSchema, prefixOf(ref.name));
   const sets = found.map(ownedSetOf);
-  const machines: RelatedMachine[] = await related.all(machineSchema);
   const unrecorded = await unrecordedMachines(related, manifest.spec.clusterName);
   const { create, current, bounds } = decideRollout(manifest, sets, now, restartedAt);
 
   const next = create && unrecordedSetOf(ref.name, sets, unrecorded);
+  if (gone.size === 0 && next === undefined) return { instructions: [], isShort: false };
+
+  const machines: RelatedMachine[] = await related.all(machineSchema);
   let total = unrecorded.filter(({ name }) => next !== undefined && isMemberName(next, name)).length;
   let hasCurrentLost = false;
   const instructions: Instruction[] = [];
   for (const own of sets) {
     const { ref, uid, marks, manifest } = own.set;
-    const { deletions, size } = censusOf(ref, machines, unrecorded, gone);
-    total += size;
-    if (deletions.length === 0) continue;
-    hasCurrentLost ||= own === current;
+    const { deletions, size, unmade } = censusOf(ref, machines, unrecorded, gone, next !== undefined);
+    total += size + unmade;
+    if (deletions.length === 0 && (next === undefined || size >= own.wanted)) continue;
+    hasCurrentLost ||= own === current && deletions.length > unmade;
     instructions.push(...deletions);
     const spec = { ...manifest.spec, replicas: Math.min(own.wanted, size) };
     if (marks) instructions.push({ action: "update", objects: [{ ref, uid, marks, spec }] });

@@ -131,7 +131,10 @@ export interface FleetKind<M extends Manifest = Manifest, State = unknown> exten
   ): Promise<FleetResult<State>>;
   readonly task?: ParentTask<M, State>;
   readonly webhook?: WebhookReceiver<M>;
-  /** After a restore, for an outermost fleet. `gone` has its machines that were deleted since the backup, by name. */
+  /**
+   * After a restore, for an outermost fleet. `gone` has its machines that were deleted since the backup, by name, and
+   * with `isUnmade` those of which the cloud has nothing, and which may have been.
+   */
   recover(
     object: ObjectContext<M, State | undefined>,
     related: RelatedObjects,
@@ -145,12 +148,7 @@ export interface FleetKind<M extends Manifest = Manifest, State = unknown> exten
     unrecorded: readonly UnrecordedMachine[],
   ): Promise<UnrecordedMachine[]>;
   /** Likewise: whether the machines on no record show that a member which had made nothing has come and gone since. */
-  isSuperseded?(
-    object: ObjectContext<M, State | undefined>,
-    related: RelatedObjects,
-    member: string,
-    unrecorded: readonly UnrecordedMachine[],
-  ): boolean | Promise<boolean>;
+  isSuperseded?(state: State | undefined, member: string, unrecorded: readonly UnrecordedMachine[]): boolean;
   /** Its members are Machines, and a refresh checks their infrastructure objects. */
   readonly checksMachines?: true;
   /** Only it knows whether a member is at work, so no other's delete takes one. */

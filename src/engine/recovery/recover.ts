@@ -10,7 +10,7 @@ import { WatchingReader } from "../reconcile/related-objects.js";
 import { resolveContextOf } from "../reconcile/resolve.js";
 import { contextOf, type Engine } from "../state/engine.js";
 import { holdDeadline } from "../state/expiry.js";
-import { fleetKindOf, roleOf } from "../state/kinds.js";
+import { fleetKindOf, isFleet, roleOf } from "../state/kinds.js";
 import { ownersOf } from "../state/owner-references.js";
 import { pauseCause } from "../state/pause.js";
 import { isLive, type LiveRecord } from "../state/record.js";
@@ -32,7 +32,7 @@ export interface Recovered {
 }
 
 /** By the subject of the outermost fleet: its machines that were deleted since, by name. */
-type Losses = Map<string, { fleet: ObjectRef; gone: Map<string, Finding> }>;
+type Losses = Map<string, Map<string, Finding>>;
 
 /** One after another, the calls to the store for thousands of machines would outlast a request. */
 const atOnce = 32;
@@ -44,11 +44,11 @@ export async function recover(engine: Engine, restoredAt: number): Promise<Recov
   const holds = new Holds(engine);
   const losses: Losses = new Map();
   const noteLoss = ({ ref: fleet }: LiveRecord, { name }: ObjectRef, finding: Finding): void => {
-    const loss = losses.get(subjectOf(fleet)) ?? { fleet, gone: new Map<string, Finding>() };
-    losses.set(subjectOf(fleet), loss);
-    loss.gone.set(name, finding);
+    const gone = losses.get(subjectOf(fleet)) ?? new Map<string, Finding>();
+    losses.set(subjectOf(fleet), gone.set(name, finding));
   };
   const unmade: LiveRecord[] = [];
+  const fleets: LiveRecord[] = [];
   // Once another request has ended the freeze, the loops are at work and what was read here no longer holds.
   const isStillFrozen = async (): Promise<boolean> => {
     const { freeze } = await engine.freezes.read();
@@ -57,6 +57,7 @@ export async function recover(engine: Engine, restoredAt: number): Promise<Recov
   const compare = async (record: LiveRecord): Promise<void> => {
     const { ref, live } = record;
     holds.noteEarlier(record);
+    if (isFleet(engine, ref) && !(await outermostFleetOf(engine, record))) fleets.push(record);
     const finding = live.release ? {} : await inspect(engine, survey, record, restoredAt);
     const { conflict } = finding;
     if (finding.isUnmade && !live.deletion) unmade.push(record);
@@ -89,12 +90,18 @@ export async function recover(engine: Engine, restoredAt: number): Promise<Recov
   });
   const machines = unrecorded.flatMap((one) => one.unrecorded?.machine ?? []);
   if (await isStillFrozen()) await holdWhatWouldDouble(engine, machines, holds);
+  const withParts = new Set(machines.map(({ name }) => name));
+  const withVm = new Set(machines.filter(({ hasVm }) => hasVm).map(({ name }) => name));
   for (const member of machines.length > 0 ? unmade : []) {
-    const fleet = await outermostFleetOf(engine, member);
-    if (fleet && (await isSuperseded(engine, fleet, member.ref, machines))) noteLoss(fleet, member.ref, {});
+    const { name } = member.ref;
+    const fleet = withVm.has(name) ? undefined : await outermostFleetOf(engine, member);
+    if (!fleet) continue;
+    if (fleetKindOf(engine, fleet.ref)?.isSuperseded?.(fleet.live.memory, name, machines))
+      noteLoss(fleet, member.ref, {});
+    else if (!withParts.has(name)) noteLoss(fleet, member.ref, { isUnmade: true });
   }
-  for (const { fleet, gone } of losses.values())
-    if (await isStillFrozen()) await accountFor(engine, fleet, gone, holds);
+  for (const { ref } of losses.size > 0 || machines.length > 0 ? fleets : [])
+    if (await isStillFrozen()) await accountFor(engine, ref, losses.get(subjectOf(ref)) ?? new Map(), holds);
   return { unrecorded, held: holds.messages };
 }
 
@@ -163,17 +170,6 @@ function amend(engine: Engine, { ref }: LiveRecord, finding: Finding, restoredAt
   });
 }
 
-async function isSuperseded(
-  engine: Engine,
-  fleet: LiveRecord,
-  { name }: ObjectRef,
-  machines: UnrecordedMachine[],
-): Promise<boolean | undefined> {
-  if (machines.some((machine) => machine.name === name && machine.hasVm)) return false;
-  const related = new WatchingReader(engine, fleet);
-  return fleetKindOf(engine, fleet.ref)?.isSuperseded?.(contextOf(engine, fleet), related, name, machines);
-}
-
 async function holdWhatWouldDouble(
   engine: Engine,
   machines: UnrecordedMachine[],
@@ -210,9 +206,16 @@ async function accountFor(
   const context = resolveContextOf(engine, record);
   const { instructions, isShort } = await kind.recover(contextOf(engine, record), related, context, gone);
 
-  const count = gone.size === 1 ? "1 of its machines is" : `${gone.size} of its machines are`;
-  if (isShort) await holds.add(record, "shrunk", `${count} gone, and its manifest does not account for that`);
-  const history = [{ action: "Removed", message: `${count} gone since the backup` }];
+  const lost = [...gone.values()].filter(({ isUnmade }) => !isUnmade).length;
+  if (lost === 0 && instructions.length === 0) return;
+  const count = lost === 1 ? "1 of its machines is" : `${lost} of its machines are`;
+  if (lost > 0 && isShort)
+    await holds.add(record, "shrunk", `${count} gone, and its manifest does not account for that`);
+  const message =
+    lost > 0
+      ? `${count} gone since the backup`
+      : "What it had yet to make gives way to what it made since the backup";
+  const history = [{ action: "Removed", message }];
   await finishBatch(
     engine,
     await engine.records.update(ref, async (record) => {

@@ -69,7 +69,7 @@ export class EditScenario extends Scenario {
   }
 
   /** An edit that faults have ended with the VM off is not tried again unasked. Answers whether the user has asked. */
-  async refreshIfAdvised(world, user) {
+  async followAdvice(world, user) {
     const { advice = "" } = (user.wanted.box && (await world.get(user.wanted.box)))?.status.problem ?? {};
     if (this.#hasRefreshed || !advice.includes("it waits for an edit or a refresh")) return false;
     this.#hasRefreshed = true;

@@ -53,6 +53,15 @@ export class FleetScenario extends Scenario {
     ];
   }
 
+  /** A control plane removes no machine unasked, not even one that was evicted. Answers whether the user has asked. */
+  async followAdvice(world, user) {
+    const { advice = "" } = (user.wanted.plane && (await world.get(user.wanted.plane)))?.status.problem ?? {};
+    const [name] = /(?<=^Delete Machine )\S+(?= to have it replaced)/.exec(advice) ?? [];
+    if (!name || !this.#spot.spotVMOptions) return false;
+    await user.deleteMember(name);
+    return true;
+  }
+
   /** The fleet that an object belongs to, or is. */
   fleetOf(name) {
     return this.fleets.find((role) => name === role || name.startsWith(`${role}-`));

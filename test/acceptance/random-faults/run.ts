@@ -176,9 +176,9 @@ async function recover(run) {
       run.conditions.areOver &&
       run.disk.hasRoom &&
       (await run.forgetting.clearUp()) &&
+      !(await scenario.followAdvice?.(world, user)) &&
       (await isAtRest(world, scenario, user)) &&
       (await run.restores.clearUp()) &&
-      !(await scenario.refreshIfAdvised?.(world, user)) &&
       evictions.areNoticed()
     )
       break;

@@ -123,6 +123,10 @@ export class User {
     return this.#send(`delete ${role}${cascade ? " --cascade" : ""}`, message);
   }
 
+  deleteMember(name) {
+    return this.#send(`delete ${name}`, event("delete", { subject: `Machine/default/${name}` }));
+  }
+
   release(role) {
     const message = event("release", { subject: this.subjectOf(role) });
     this.#log(message, { removes: [role, ...this.#scenario.ownedBy(role, true)] });

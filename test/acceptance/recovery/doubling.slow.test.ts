@@ -32,20 +32,46 @@ test("a deployment that has machines of two rollouts since is paused", async () 
   await expectHeld(world, later[2], "may be its own");
 });
 
-test("a deployment that was rolled out since does not make the old machines that were yet to be made", async () => {
+const heldCluster = withAnnotation(azureCluster({ additionalTags: { a: "b" } }), "cluster.x-k8s.io/paused");
+
+test.for([2, 0])(
+  "a deployment that was rolled out since makes no old machine, with %i yet to be made",
+  async (members) => {
+    const lost = await withCluster();
+    const rolled = [template("next"), deployment("pool", 2, { from: "next" })];
+    if (members === 0) await lost.remove(azureCluster());
+    await lost.apply(heldCluster);
+    await lost.apply(template(), deployment("pool", 2));
+    expect([(await list(lost, "MachineSet")).length, (await list(lost, "Machine")).length]).toEqual([
+      1,
+      members,
+    ]);
+    const world = await restoredAfter(lost, () => lost.provision(azureCluster(), ...rolled));
+    await expectTakenBack(world, rolled);
+  },
+);
+
+test("a member that was yet to be made gives way to the one that has taken its place", async () => {
   const lost = await withCluster();
-  const rolled = [template("next"), deployment("pool", 2, { from: "next" })];
-  await lost.apply(withAnnotation(azureCluster({ additionalTags: { a: "b" } }), "cluster.x-k8s.io/paused"));
-  await lost.apply(template(), deployment("pool", 2));
-  expect(await list(lost, "AzureMachine")).toHaveLength(2);
-  const world = await restoredAfter(lost, () => lost.provision(azureCluster(), ...rolled));
+  const pool = machineSet("pool", 1);
+  await lost.apply(heldCluster);
+  await lost.apply(template(), pool);
+  expect(await list(lost, "AzureMachine")).toHaveLength(1);
+  const world = await restoredAfter(lost, async () => {
+    await lost.remove((await list(lost, "Machine"))[0]);
+    await lost.provision(azureCluster(), pool);
+  });
+  await expectTakenBack(world, [pool]);
+});
+
+async function expectTakenBack(world, manifests) {
   const guids = vmGuids(world);
-  await world.apply(azureCluster(), ...rolled);
+  await world.apply(azureCluster(), ...manifests);
   await unfreeze(world);
-  await world.untilPhase(rolled[1], "Ready");
+  await world.untilPhase(manifests.at(-1), "Ready");
   expect(world.cloud.takeWrites().filter((write) => !write.endsWith(" tags"))).toEqual([]);
   expect(vmGuids(world)).toEqual(guids);
-});
+}
 
 test("no ready-deadline ends a member that may have been ready, and cannot be taken back", async () => {
   const lost = await withCluster();

@@ -25,27 +25,31 @@ test("a delete in the backup leaves the NAT rule of the machine that has been ma
   expect(world.cloud.takeWrites().filter((write) => !write.endsWith(" tags"))).toEqual([]);
 });
 
-test("a fleet takes back the availability set that was made again along with its cluster", async () => {
-  const [cluster, pool] = [azureCluster(noZones), deployment("pool", 2)];
-  const lost = await withCluster(noZones);
-  await lost.apply(template());
-  await lost.provision(pool);
-  const world = await restoredAfter(lost, async () => {
-    await lost.remove(pool);
-    await lost.remove(cluster);
-    await lost.provision(cluster);
+test.for(["fleet", "cluster"])(
+  "an availability set that was made again is taken back, after a delete of its %s",
+  async (what) => {
+    const [cluster, pool] = [azureCluster(noZones), deployment("pool", 2)];
+    const lost = await withCluster(noZones);
     await lost.apply(template());
     await lost.provision(pool);
-  });
-  const before = vmGuids(world);
-  await world.command("delete", pool);
-  expect((await world.http("POST", "unfreeze")).status).toBe(200);
-  await world.command("resume", cluster);
-  await world.untilGone(pool);
+    const world = await restoredAfter(lost, async () => {
+      await lost.remove(pool);
+      await lost.remove(cluster);
+      await lost.provision(cluster);
+      await lost.apply(template());
+      await lost.provision(pool);
+    });
+    const before = vmGuids(world);
+    const deleted = what === "fleet" ? pool : cluster;
+    await world.command("delete", deleted, { cascade: true });
+    expect((await world.http("POST", "unfreeze")).status).toBe(200);
+    await world.command("resume", cluster);
+    await world.untilGone(deleted);
 
-  await world.apply(template());
-  await world.provision(pool);
-  expect(vmGuids(world)).toEqual(before);
-  await world.remove(pool);
-  expect(world.cloud.names().filter((name) => name.startsWith("availabilitySets"))).toEqual([]);
-});
+    await world.apply(cluster, template());
+    await world.provision(pool);
+    expect(vmGuids(world)).toEqual(before);
+    await world.remove(pool);
+    expect(world.cloud.names().filter((name) => name.startsWith("availabilitySets"))).toEqual([]);
+  },
+);
