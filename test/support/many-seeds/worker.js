@@ -10,7 +10,7 @@ process.on("message", async (seed) => {
   process.channel.unref();
   const outcome = await runSeed(seed).then(
     (meta) => ({ meta }),
-    (error) => ({ failure: String(error?.stack ?? error) }),
+    (error) => ({ failure: describe(error) }),
   );
   process.channel.ref();
   const { user, system } = process.cpuUsage();
@@ -18,3 +18,11 @@ process.on("message", async (seed) => {
   reportedMs += cpuMs;
   process.send({ ...outcome, cpuMs, bytes: process.memoryUsage.rss() });
 });
+
+/** An assertion's own message abbreviates what it compared. */
+function describe(error) {
+  const { stack = String(error), actual, expected } = error ?? {};
+  return actual === undefined
+    ? stack
+    : `${stack}\nActual: ${JSON.stringify(actual)}\nExpected: ${JSON.stringify(expected)}`;
+}
