@@ -114,10 +114,11 @@ export function createKind({
 
 async function resolveCluster(
   { clients: { access }, installation }: AzureDependencies,
-  { ref, uid, manifest, state, resources, secrets }: ObjectContext<AzureCluster, ClusterState | undefined>,
+  object: ObjectContext<AzureCluster, ClusterState | undefined>,
   related: RelatedObjects,
   { nudges }: ResolveContext,
 ): Promise<Resolution<ClusterState>> {
+  const { ref, uid, manifest, state, resources, secrets } = object;
   const { spec, metadata } = manifest;
   const cluster = await related.declaredOwner(clusterSchema);
   if (cluster?.status.phase === "Deleting" && !state)
@@ -159,7 +160,7 @@ async function resolveCluster(
     state?.avoidsReservedWord ?? ((holdsReservedWord(ref.name) && !hasDnsLabel) || undefined);
   return {
     result: "resolved",
-    state: { ...facts.state, controlPlane, hadOpenSsh, avoidsReservedWord },
+    state: { ...facts.state, controlPlane, hadOpenSsh, avoidsReservedWord, mayHaveRules: rulesSoFar(object) },
     inputs: [
       inputs,
       cluster?.refreshes ?? 0,
@@ -169,6 +170,20 @@ async function resolveCluster(
       ...(controlPlane?.exists === false ? ["noControlPlane"] : []),
     ],
   };
+}
+
+/** A cluster that has made nothing cannot know yet that it has something to take back. */
+function rulesSoFar({
+  manifest,
+  state,
+  resources,
+  isRecovering,
+}: ObjectContext<AzureCluster, ClusterState | undefined>): string[] | undefined {
+  if (!isRecovering && resources.some(({ made }) => made)) return undefined;
+  const rules =
+    manifest.spec.networkSpec.subnets?.flatMap((one) => one.securityGroup?.securityRules ?? []) ?? [];
+  const names = new Set([...(state?.mayHaveRules ?? []), ...rules.map(({ name }) => name)]);
+  return names.size > 0 ? [...names] : undefined;
 }
 
 /** It reads every machine's record, so only after a nudge, which a control-plane machine gives as it comes and goes. */

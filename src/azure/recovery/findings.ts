@@ -9,16 +9,19 @@ import {
 import { sizeOf } from "../machine/capacity/choice.js";
 import { awaitsRebuild, isPending, latestCommands } from "../machine/commands/progress.js";
 import type { Command } from "../machine/commands/state.js";
-import { retainedIn } from "../machine/disks/declared-disks.js";
+import { declaredDisks, retainedIn } from "../machine/disks/declared-disks.js";
 import type { AzureMachine } from "../machine/schema/index.js";
 import { machineFacts, type MachineFacts } from "../machine/scope.js";
+import { disks } from "../machine/services/disks.js";
 import { powerStateOf } from "../machine/services/power.js";
+import { virtualMachines } from "../machine/services/virtual-machines.js";
 import type { MachineState } from "../machine/state.js";
 import { isSame } from "../resources/compare.js";
 import { ownerTagIn } from "../resources/owner-tags.js";
 import { isReplacement } from "../resources/ownership.js";
 import { typeOf } from "../resources/registry.js";
 import { describe, parentId } from "../resources/resource-type.js";
+import { disksOf } from "../resources/types/cascading-delete.js";
 import { availabilitySet, disk, virtualMachine } from "../resources/types/compute.js";
 import { inboundNatRule, networkInterface, virtualNetwork } from "../resources/types/network.js";
 import { resourceGroup } from "../resources/types/management.js";
@@ -138,8 +141,14 @@ async function compare(
     ? "replaced"
     : witness && (await fateOf(snapshot, owner, witness, witness === vmEntry));
   if (!fate && !vm && !witness) return { isUnmade: true };
-  if (!fate)
-    return { conflict: vm && sizeConflict(machine, vm), hasVm: vm?.provisioningState === "Succeeded" };
+  if (!fate) {
+    const isMadeSince = vm && !vmEntry && ownerTagIn(vm.tags) === owner;
+    return {
+      conflict: vm && sizeConflict(machine, vm),
+      hasVm: vm?.provisioningState === "Succeeded",
+      resources: isMadeSince ? withCreateOf(vm, machine, resources) : undefined,
+    };
+  }
 
   const conflict = conflictOver(hasNewVm ? vmId : (witness?.id ?? vmId), fate);
   if (fate === "released") return { conflict };
@@ -159,8 +168,7 @@ async function compare(
     const current = resources.filter((entry) => !isOutdated(entry));
     return { conflict: conflict && { ...conflict, isExpected }, resources: current };
   }
-  const disks = resources.filter(({ id, made }) => made && typeOf(id) === disk);
-  const hasDisks = disks.some(({ id }) => fates.get(id) === undefined);
+  const hasDisks = resources.some(({ id, made }) => made && typeOf(id) === disk && !fates.get(id));
   if (wasRebuilding && hasDisks) return {};
   // A disk that has been kept since has its GUID still, and a delete would take it for the machine's.
   const retained = retainedIn(machine, resources);
@@ -169,6 +177,20 @@ async function compare(
   const isGone = (id: string): boolean => fates.get(id) === "deleted" || isSame(parentId(id), vmId);
   const gone = resources.map(({ id }) => id).filter(isGone);
   return { conflict, hasDisks, gone, resources: resources.filter((entry) => !isGivenUp(entry)) };
+}
+
+/** Puts on record what its create did, so that an edit from now on is made to this VM, and not left for a new one. */
+function withCreateOf(
+  vm: VirtualMachine,
+  machine: MachineFacts,
+  known: readonly OwnedResource[],
+): OwnedResource[] {
+  const isMadeWithVm = ({ id }: { id: string }): boolean =>
+    disksOf(vm).some((one) => isSame(one.managedDisk?.id, id) && !isSame(one.createOption, "Attach"));
+  const itsDisks = declaredDisks(machine)
+    .filter((one) => isMadeWithVm(one) && !findResource(known, one.id))
+    .map(({ id }) => ({ id, service: disks.name, made: false, madeWith: machine.vmId }));
+  return [...known, ...itsDisks, { id: machine.vmId, service: virtualMachines.name, made: false }];
 }
 
 function isNetworking(id: string): boolean {

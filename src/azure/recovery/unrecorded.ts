@@ -1,6 +1,11 @@
 import type { VirtualMachine } from "@azure/arm-compute";
 import pMap, { pMapSkip } from "p-map";
-import type { Leftover, ObjectContext, UnrecordedMachine } from "../../engine/contract/index.js";
+import {
+  findResource,
+  type Leftover,
+  type ObjectContext,
+  type UnrecordedMachine,
+} from "../../engine/contract/index.js";
 import type { Manifest } from "../../manifests/schema.js";
 import type { AzureDependencies } from "../dependencies.js";
 import { looksShortened } from "../machine/placement/names.js";
@@ -26,8 +31,9 @@ export async function unrecordedIn(
   const [uids, ids, groups] = [new Set<string>(), new Set<string>(), new Set<string>()];
   for await (const { uid, resources } of objects) {
     uids.add(uid);
-    for (const { id } of resources) {
-      ids.add(id.toLowerCase());
+    for (const { id, made, madeWith = id } of resources) {
+      const wasSent = findResource(resources, madeWith)?.newUntil !== undefined;
+      if (made || wasSent) ids.add(id.toLowerCase());
       groups.add(groupOf(id));
     }
   }

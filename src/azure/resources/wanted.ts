@@ -11,6 +11,8 @@ export interface Wanted<Model extends ArmModel = ArmModel, State = unknown> {
   body(step: Step<State>): Model | Failure | Promise<Model | Failure>;
   /** The properties that are restored whenever they differ. The rest count only at creation. */
   enforced?: Partial<Model>;
+  /** What counts as applied before, though the record lacks it. It goes unless it is still enforced. */
+  mayBeApplied?: Partial<Model>;
   /** The manifest's field behind each property of `enforced`, for a plan to name. */
   sources?: Partial<Record<string, string>>;
   /** Tags to keep in sync as part of this service. */
@@ -74,7 +76,7 @@ export function compare(
     enforced.filter(([property]) => !wanted.tolerates?.(property, actual, edited.includes(property))),
   );
 
-  const trimmed = withoutDropped(actual, entry?.properties, wanted.enforced);
+  const trimmed = withoutDropped(actual, overlay(entry?.properties, wanted.mayBeApplied), wanted.enforced);
   const fields = differences(actual, overlay(trimmed, toApply)).map(({ property, from, to }) => {
     const [top = ""] = property.split(/[.[]/);
     return { path: wanted.sources?.[top] ?? property, property, from, to };

@@ -61,7 +61,9 @@ export async function leave(
 
   if (!node.leaving) enterStage(node, "join", now);
   const endOf = ({ stage, since }: Leaving): number => since + msOf(secondsFor[stage]);
-  while (node.leaving && endOf(node.leaving) <= now) nextStage(node, now);
+  // A stage has a last try once its time is up, since all of that may have passed in a pause or a freeze.
+  const isOver = (one: Leaving): boolean => secondsFor[one.stage] === 0 || (one.triedAt ?? 0) >= endOf(one);
+  while (node.leaving && isOver(node.leaving)) nextStage(node, now);
 
   const { leaving = { stage: "done", since: now } } = node;
   const { stage } = leaving;

@@ -44,6 +44,8 @@ const stages = ["join", "drain", "volumes", "etcd", "infrastructure", "node", "d
 export interface Leaving {
   stage: (typeof stages)[number];
   since: number;
+  /** When the task last began a try at this stage. */
+  triedAt?: number;
 }
 
 export function enterStage(node: NodeState, stage: Leaving["stage"], now: number): void {

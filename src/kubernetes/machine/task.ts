@@ -29,6 +29,9 @@ export async function tendNode(
   const update = (change: (node: NodeState) => unknown): Promise<void> =>
     step.update(({ state }) => state.node && change(state.node));
   const workload = await findWorkload(related, machine.manifest.spec.clusterName);
+  const triedAt = dependencies.clock.now();
+  const noteTry = ({ leaving }: NodeState): unknown =>
+    leaving && leaving.stage === node?.leaving?.stage && (leaving.triedAt = triedAt);
   try {
     if (!node || !workload)
       throw new KubernetesError({
@@ -43,5 +46,7 @@ export async function tendNode(
   } catch (error) {
     if (!(error instanceof KubernetesError)) throw error;
     return { state: "failed", problem: error.problem, retry };
+  } finally {
+    if (node?.leaving) await update(noteTry);
   }
 }

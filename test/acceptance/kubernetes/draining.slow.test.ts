@@ -58,6 +58,21 @@ test.for([
   await expectWhole(world);
 });
 
+test("a Node is deleted though the time for that has passed in a pause", async () => {
+  const world = await withKubernetes([controlPlane(), workers(1)]);
+  const [worker] = await machinesOf(world, "md");
+  await world.apply(workers(0));
+  await world.clock.advanceUntil(() => report(world).departures.length > 0, 600);
+  rehearse(world, { fault: "unreachable" });
+  await world.until(worker, ({ status }) => status.message.startsWith("Deleting its Node"));
+  await world.command("pause", cluster());
+  await world.clock.advance(1200);
+  mend(world);
+  await world.command("resume", cluster());
+  await world.untilGone(worker);
+  await expectWhole(world);
+});
+
 test("a timeout that is given later frees a drain that is held up", async () => {
   const { world, worker } = await held();
   await world.clock.advance(1200);

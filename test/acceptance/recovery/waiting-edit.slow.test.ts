@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
-import { azureMachine } from "../../support/manifests.js";
+import { azureCluster, azureMachine, withData } from "../../support/manifests.js";
 import { withCluster } from "../../support/with-cluster.js";
-import { unfreeze } from "../freeze/freezing.js";
+import { World } from "../../support/world.js";
+import { freeze, unfreeze } from "../freeze/freezing.js";
+import { keyNumber, scriptsSent } from "../guest/guest.js";
 import { restoredAfter } from "./losing.js";
 
 const withOsDisk = (diskSizeGB) => azureMachine("web", { osDisk: { osType: "Linux", diskSizeGB } });
@@ -23,4 +25,43 @@ test("a VM that an edit has deallocated since the backup is started again", asyn
   const { status } = await world.untilPhase(web, "Ready");
   expect(world.cloud.find("disks/web_OSDisk").properties.diskSizeGB).toBe(64);
   expect(status.powerState).toBe("running");
+});
+
+test("an edit that comes before a machine has seen the VM which was made since is made to that VM", async () => {
+  const lost = await withCluster();
+  const web = azureMachine("web", { sshPublicKey: keyNumber(1), allocatePublicIP: true, ...withData });
+  await lost.apply(web);
+  await freeze(lost);
+  const world = await restoredAfter(lost, async () => {
+    await unfreeze(lost);
+    await lost.untilPhase(web, "Ready");
+  });
+  await world.command("pause", web);
+  await unfreeze(world);
+  await world.apply(azureMachine("web", { sshPublicKey: keyNumber(2), allocatePublicIP: true }));
+  await world.command("resume", web);
+
+  await world.untilPhase(web, "Ready");
+  expect(world.cloud.find("virtualMachines/web").properties.storageProfile.dataDisks).toEqual([]);
+  expect((await world.http("GET", "disks")).body.items).toHaveLength(1);
+  expect(scriptsSent(world)).toHaveLength(1);
+});
+
+test("a security rule that was made since goes, though it is dropped before its group has been taken back", async () => {
+  const rule = { protocol: "Tcp", direction: "Inbound", priority: 100, destinationPorts: "443" };
+  const withRule = (name) =>
+    azureCluster({
+      networkSpec: { subnets: [{ role: "node", securityGroup: { securityRules: [{ ...rule, name }] } }] },
+    });
+  const lost = await World.create();
+  await lost.apply(withRule("old"));
+  const world = await restoredAfter(lost, () => lost.untilPhase(azureCluster(), "Ready"));
+  await world.command("pause", azureCluster());
+  await unfreeze(world);
+  await world.apply(withRule("new"));
+  await world.command("resume", azureCluster());
+
+  await world.untilPhase(azureCluster(), "Ready");
+  const { securityRules } = world.cloud.find("networkSecurityGroups/demo-node-nsg").properties;
+  expect(securityRules.map(({ name }) => name)).toEqual(["new"]);
 });

@@ -44,6 +44,9 @@ function wantedGroup(cluster: ClusterScope, name: string): Wanted<NetworkSecurit
     id,
     body: () => ({ location: spec.location, tags, securityRules }),
     enforced: { securityRules },
+    mayBeApplied: cluster.isRecovering
+      ? { securityRules: cluster.state.mayHaveRules?.map((name) => ({ name })) }
+      : undefined,
     sources: {
       securityRules: `spec.networkSpec.subnets[${subnets[0]?.name ?? ""}].securityGroup.securityRules`,
     },
