@@ -31,10 +31,10 @@ export class Restores {
     });
   };
 
-  /** Not before there is a cluster, without which a backup has no installation ID. */
+  /** Not before there is a cluster, without which a backup has no installation ID. Answers whether it has been restored too. */
   async backUp() {
     const { world, random, trace } = this.#run;
-    if (this.#limits || !world.cloud.find("virtualNetworks/demo-vnet")) return;
+    if (this.#limits || !world.cloud.find("virtualNetworks/demo-vnet")) return false;
     // With no command since the backup, the user has nothing to repeat, and so the loss can come in the middle of the work.
     const isLostSoon = random.chance(0.4);
     if (isLostSoon) await this.#untilHandled();
@@ -43,9 +43,10 @@ export class Restores {
     const file = await this.#persist(() => backUpFrom(this.#client));
     trace("USER backup");
     this.#backup = { file, at };
-    if (!isLostSoon) return;
+    if (!isLostSoon) return false;
     await world.clock.advance(random.pick([30, 120, 300]));
     await this.loseAndRestore({ isAtRest: false });
+    return true;
   }
 
   get hasBackup() {

@@ -44,7 +44,7 @@ export async function simulate(seed, reach) {
     disturb(run, 0.2);
     if (mix.eviction && random.chance(0.2)) await run.evictions.evict();
     if (mix.forget && count === forgetAt) await forgetting.forgetMachine();
-    if (mix.restore && count >= backUpAt) await restores.backUp();
+    if (mix.restore && count >= backUpAt && (await restores.backUp())) await takeBack(run);
     await user.act();
   }
   await recover(run);
@@ -158,6 +158,17 @@ function wait(run) {
 function untilWrites({ world, cloudFaults }, count, seconds) {
   const awaited = cloudFaults.writes + count;
   return world.clock.advanceUntil(() => cloudFaults.writes >= awaited, seconds);
+}
+
+/** After a restore the user edits at once, but deletes nothing and leaves the fleets alone until all has been taken back. */
+async function takeBack(run) {
+  const { random, scenario, user } = run;
+  await wait(run);
+  const roles = random
+    .some(scenario.roles)
+    .filter((role) => user.wanted[role] && !scenario.fleets.includes(role));
+  if (roles.length > 0) await user.apply(roles);
+  await recover(run);
 }
 
 /** Stops the faults, lets all come to rest, makes the checks, and starts the faults again. */
