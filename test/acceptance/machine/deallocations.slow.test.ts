@@ -479,6 +479,26 @@ describe("an edit with every sort of write", () => {
   });
 });
 
+test.for([deallocate, start])(
+  "a VM runs again though the read before its %s has no power state",
+  async (write) => {
+    const world = await running(box());
+    let until;
+    world.cloud.intercept = ({ method, path }, forward) => {
+      const reply = forward();
+      const isDue =
+        write === deallocate || world.cloud.writes.some((one) => one.path.endsWith("/box_OSDisk"));
+      if (method !== "GET" || !path.endsWith("/virtualMachines/box") || !isDue) return reply;
+      if (world.clock.now() >= (until ??= world.clock.now() + 30_000)) return reply;
+      const vm = JSON.parse(reply.body);
+      delete vm.properties.instanceView;
+      return { ...reply, body: JSON.stringify(vm) };
+    };
+    await world.provision(grown);
+    expect(world.cloud.takeWrites()).toEqual([deallocate, "PATCH disks/box_OSDisk", start]);
+  },
+);
+
 test("a disk that is detached for its change goes back with what others had set on its attachment", async () => {
   const sized = (diskSizeGB) => box({ dataDisks: [data("a", diskSizeGB, typed("Premium_LRS"))] });
   const world = await running(sized(8));

@@ -1,6 +1,6 @@
 import { fork } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
-import { availableParallelism, tmpdir } from "node:os";
+import { availableParallelism, tmpdir, totalmem } from "node:os";
 import { join } from "node:path";
 import { bundle } from "./bundle.js";
 
@@ -13,7 +13,12 @@ const execArgv = [
   "--no-flush-bytecode",
 ];
 
-const defaults = { workers: availableParallelism(), limitSeconds: 600, mostBytes: 2 ** 30 };
+/** A process grows with each seed, and a new one takes some thirty seeds to come up to speed. */
+const defaults = {
+  workers: availableParallelism(),
+  limitSeconds: 600,
+  mostBytes: Math.max(totalmem() / 4 / availableParallelism(), 2 ** 29),
+};
 
 /**
  * Runs each of a file's seeds, and tells `onResult` of it as it ends: `{ seed, failure, meta, cpuMs }`.

@@ -43,12 +43,12 @@ async function isOffByChoice(actual: VirtualMachine, machine: MachineScope): Pro
   if (spec.osDisk.diffDiskSettings) return false;
   if (state.power?.state) return state.power.state === "deallocated";
   const isMade = state.vm ?? (state.rebuiltAt !== undefined && actual.provisioningState === "Succeeded");
-  const isOff = (powerStateOf(actual) ?? "running") !== "running";
+  const powerState = powerStateOf(actual) ?? state.vm?.powerState ?? "running";
   const isUnchosen = !isMade || state.loss !== undefined || state.pendingEdit?.downtime?.wasRunning;
-  if (!isOff || isUnchosen) return false;
+  if (powerState === "running" || isUnchosen) return false;
   // No check may have seen the eviction yet, nor even the VM that the last rebuild made.
   const { vm = { isSpot: actual.priority === "Spot" || undefined, createdAt: state.rebuiltAt } } = state;
-  const seen = { ...state, vm: { ...vm, powerState: powerStateOf(actual) } };
+  const seen = { ...state, vm: { ...vm, powerState } };
   return (await explainOutage(machine, seen))?.cause !== "evicted";
 }
 
