@@ -1,6 +1,7 @@
 import { subjectOf } from "../../api/objects.js";
 import { carryOutBatch, storeBatch } from "../children/batch.js";
 import { beginSync } from "../commands/debounce.js";
+import { deleteIfLate } from "../commands/late-member.js";
 import { deliverOutbox } from "../commands/outbox.js";
 import type { Resolution } from "../contract/resolution.js";
 import { expireIfDue } from "../gc/expire.js";
@@ -137,7 +138,7 @@ async function whileManaging(
     const resolution = await resolve(engine, kind, record);
     next = resolution && (await afterResolving(engine, record, resolution, expiresAt));
   }
-  return next;
+  return next && live.wait && (await deleteIfLate(engine, record)) ? undefined : next;
 }
 
 async function afterResolving(

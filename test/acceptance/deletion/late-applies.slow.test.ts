@@ -10,7 +10,7 @@ import {
   refusals,
   sent,
 } from "../../support/deletes.js";
-import { deployment, template } from "../../support/fleets.js";
+import { deployment, template, vmNames } from "../../support/fleets.js";
 import { azureCluster, machine, withData } from "../../support/manifests.js";
 import { withCluster } from "../../support/with-cluster.js";
 
@@ -122,3 +122,23 @@ describe("an apply that is sent a second before a machine's ttl ends", () => {
     expect(await world.get(ann)).toBeUndefined();
   });
 });
+
+test.for([
+  [true, []],
+  [false, ["ann"]],
+])(
+  "what is handled after its cluster has gone follows a delete that was sent later, with cascade %s",
+  async ([cascade, left]) => {
+    const world = await withCluster();
+    const apply = applyOf(ann, template(), deployment("pool", 1));
+    const [lateApply, deletion] = await sent(world, apply, deleteOf(azureCluster(), { cascade }));
+    await deletion(0);
+    await world.untilGone(azureCluster());
+    await lateApply(60);
+
+    await world.apply(template());
+    await world.provision(azureCluster());
+    await world.clock.advance(300);
+    expect(vmNames(world)).toEqual(left);
+  },
+);
