@@ -54,7 +54,7 @@ export function advancePass(
       if (culprit !== shownAt) report(live, shownAt, { state: "done", deleting }, now);
       storeFailure(engine, record, pass, culprit, outcome);
       // Under a new ID, so that every resource is read again.
-      if (outcome.startsOver && !pass.end && step.action === "reconcile")
+      if (outcome.startsOver && !pass.end && !deleting && !live.release)
         Object.assign(pass, { id: ++live.passCount, checkpoints: [], stumbledAt: checkpoint });
       return { state: "stopped" };
     }

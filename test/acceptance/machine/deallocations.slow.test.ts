@@ -499,6 +499,24 @@ test.for([deallocate, start])(
   },
 );
 
+test("disks that are edited after a create has failed are changed once the VM is made", async () => {
+  const world = await withCluster();
+  world.cloud.fail({
+    method: "PUT",
+    url: "/virtualMachines/box",
+    operation: "Failed",
+    code: "InternalExecutionError",
+  });
+  await world.apply(box({ dataDisks: [data("a")] }));
+  await world.until(box(), ({ status }) => status.problem !== undefined);
+  expect(vmOf(world).provisioningState).toBe("Failed");
+
+  await world.provision(box({ ...os(128), dataDisks: [data("a", 16, typed("StandardSSD_LRS"))] }));
+  const disks = ["OSDisk", "a"].map((name) => diskOf(world, name));
+  expect(disks.map(({ properties }) => properties.diskSizeGB)).toEqual([128, 16]);
+  expect([disks[1].sku.name, powerOf(world, "box")]).toEqual(["StandardSSD_LRS", "running"]);
+});
+
 test("a disk that is detached for its change goes back with what others had set on its attachment", async () => {
   const sized = (diskSizeGB) => box({ dataDisks: [data("a", diskSizeGB, typed("Premium_LRS"))] });
   const world = await running(sized(8));

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { entriesOf, plan } from "../../support/api-calls.js";
 import { machineSet, template, vmNames } from "../../support/fleets.js";
-import { machineWith, spot, withData } from "../../support/manifests.js";
+import { extension, machineWith, spot, withData } from "../../support/manifests.js";
 import { act, evict, notify, powerOf } from "../../support/portal.js";
 import { rewriteStored } from "../../support/stored.js";
 import { aCheck, withCluster } from "../../support/with-cluster.js";
@@ -137,4 +137,19 @@ test("a stored eviction that rests on no evidence does not delete its machine", 
   await world.command("resume", box());
   await world.clock.advance(hour);
   await expectOff(world, box());
+});
+
+test("an eviction is noticed though it comes just before an edit's extension is deleted", async () => {
+  const boxWith = (name) =>
+    machineWith("box", { "on-missing": "recreate" }, { ...spot(), vmExtensions: [extension(name)] });
+  const world = await running(boxWith("Old"));
+  await world.apply(boxWith("New"));
+  await world.clock.advanceUntil(() => world.cloud.find("extensions/New"), 600);
+  await world.command("pause", box());
+  await world.clock.advance(600);
+  evict(world, "box");
+  await world.command("resume", box());
+
+  await world.untilPhase(box(), "Ready");
+  expect([powerOf(world, "box"), world.cloud.find("extensions/Old")]).toEqual(["running", undefined]);
 });

@@ -16,12 +16,11 @@ import {
   type Write,
 } from "../../../engine/contract/index.js";
 import { attempt } from "../../arm/attempt.js";
-import { needsRunningVm } from "../../arm/compute-errors.js";
 import { virtualMachine } from "../../resources/types/compute.js";
 import { missing } from "../../resources/ownership.js";
 import type { MachineService, MachineStep } from "../define-service.js";
 import type { MachineScope } from "../scope.js";
-import { isOff, staysOff, untilRunning } from "../services/vm-extensions.js";
+import { isOff, startOverIfOff, staysOff, untilRunning } from "../services/vm-extensions.js";
 import type { MachineState } from "../state.js";
 import {
   agentAdvice,
@@ -85,9 +84,7 @@ export function scriptService(description: ScriptServiceDescription): MachineSer
       );
       if (outcome.state === "waiting")
         return outcome.isLag ? { ...outcome, deadline } : { ...outcome, reason: waitingFor, deadline };
-      // Only a new pass reads the VM again, and starts it if it is meant to run.
-      const needsStart = outcome.state === "failed" && outcome.problem.code === needsRunningVm.code;
-      return needsStart ? { ...outcome, startsOver: true } : outcome;
+      return startOverIfOff(outcome);
     },
 
     // This runs only in the machine's own delete, and a run command goes with its VM.

@@ -6,6 +6,7 @@ import {
   isUnfinished,
   slowly,
   type Failure,
+  type Outcome,
   type OwnedResource,
 } from "../../../engine/contract/index.js";
 import { decodeSecretValue } from "../../../manifests/index.js";
@@ -57,17 +58,22 @@ export const vmExtensions: MachineService = {
 
   async reconcile(machine, step) {
     if (staysOff(machine, step) && isUnedited(machine, step.own, step.generation)) return done;
-    const outcome = await extensions.reconcile(machine, step);
-    // Only a new pass reads the VM again, and starts it if it is meant to run.
-    if (outcome.state === "failed" && outcome.problem.code === needsRunningVm.code)
-      return { ...outcome, startsOver: true };
+    const outcome = startOverIfOff(await extensions.reconcile(machine, step));
     if (isUnfinished(outcome)) return outcome;
 
     const dropped = step.own.find(({ made, unwanted }) => made && unwanted);
     if (!dropped || !staysOff(machine, step) || step.dryRun) return outcome;
     return untilRunning(machine, `delete ${describe(vmExtension, dropped.id)}`, dropped.id);
   },
+
+  delete: async (machine, step) => startOverIfOff(await extensions.delete(machine, step)),
 };
+
+/** Only a new pass reads the VM again, and starts it if it is meant to run. */
+export function startOverIfOff(outcome: Outcome): Outcome {
+  const needsStart = outcome.state === "failed" && outcome.problem.code === needsRunningVm.code;
+  return needsStart ? { ...outcome, startsOver: true } : outcome;
+}
 
 /** Azure takes no write to an extension of a VM that is off. */
 export function isOff({ vm }: Readonly<MachineState>): boolean {

@@ -1,4 +1,4 @@
-import type { VirtualMachine } from "@azure/arm-compute";
+import type { DataDisk, OSDisk, VirtualMachine } from "@azure/arm-compute";
 import { isSame, overlay } from "../../resources/compare.js";
 import { virtualMachine } from "../../resources/types/compute.js";
 import type { InventoryReader } from "../../resources/resource-service.js";
@@ -62,11 +62,34 @@ export function wantedVm(
   };
 }
 
-/** A VM's image and the place of its OS disk cannot change, though the manifest or the defaults may have since the VM was begun. */
-function withImageOf({ storageProfile: begun, plan }: VirtualMachine, body: VirtualMachine): VirtualMachine {
+/**
+ * A VM's image and the place of its OS disk cannot change, though the manifest or the defaults may have since the VM was
+ * begun. Nor does its write change a disk's size or type: the edit does, once the VM is made.
+ */
+function withStorageOf(
+  { storageProfile: begun, plan }: VirtualMachine,
+  body: VirtualMachine,
+): VirtualMachine {
   const wanted = body.storageProfile;
-  const osDisk = wanted?.osDisk && { ...wanted.osDisk, diffDiskSettings: begun?.osDisk?.diffDiskSettings };
-  return { ...body, plan, storageProfile: { ...wanted, imageReference: begun?.imageReference, osDisk } };
+  const osDisk = wanted?.osDisk && {
+    ...asBegun(wanted.osDisk, begun?.osDisk),
+    diffDiskSettings: begun?.osDisk?.diffDiskSettings,
+  };
+  const dataDisks = wanted?.dataDisks?.map((disk) =>
+    asBegun(
+      disk,
+      begun?.dataDisks?.find(({ name }) => isSame(name, disk.name)),
+    ),
+  );
+  return {
+    ...body,
+    plan,
+    storageProfile: { ...wanted, imageReference: begun?.imageReference, osDisk, dataDisks },
+  };
+}
+
+function asBegun<Disk extends OSDisk | DataDisk>(wanted: Disk, begun: Disk | undefined): Disk {
+  return begun ? { ...wanted, diskSizeGB: begun.diskSizeGB, managedDisk: begun.managedDisk } : wanted;
 }
 
 /**
@@ -83,6 +106,6 @@ function createdAgain(actual: VirtualMachine, body: VirtualMachine): VirtualMach
     present.length > ours.length;
   // Azure refuses another SSH key than the first. One that was edited meanwhile is put in by a script.
   const osProfile = { ...body.osProfile, linuxConfiguration: undefined };
-  const whole = overlay(actual, withImageOf(actual, { ...body, osProfile, tags: undefined }));
+  const whole = overlay(actual, withStorageOf(actual, { ...body, osProfile, tags: undefined }));
   return hasOursAndMore ? { ...whole, identity: undefined } : whole;
 }
