@@ -9,6 +9,8 @@ export class RecoveryLimits {
   #before;
   #strayRoles = [];
   #madeAgain = new Set();
+  /** The roles of the machines that had yet to begin in the backup. */
+  #unbegun = [];
 
   constructor(run) {
     this.#run = run;
@@ -24,6 +26,20 @@ export class RecoveryLimits {
         this.#run.scenario.mayBeUnlisted?.(resource);
       if (before && guidOf(before) !== guidOf(resource)) this.#madeAgain.add(resource.id);
     }
+  }
+
+  async noteRestore() {
+    const { world, scenario, user } = this.#run;
+    for (const role of scenario.machines) {
+      const { live } = JSON.parse((await world.store.get("objects", user.subjectOf(role)))?.value ?? "{}");
+      if (live?.memory === undefined || live.deletion) this.#unbegun.push(role);
+    }
+  }
+
+  /** Such a machine, like a fleet, is taken back by its manifest and its cluster's as they are then. */
+  mayEdit(role) {
+    if (this.#run.scenario.fleets.includes(role)) return false;
+    return role === "network" ? this.#unbegun.length === 0 : !this.#unbegun.includes(role);
   }
 
   /** Answers whether nothing was left to do. */

@@ -53,6 +53,10 @@ export class Restores {
     return this.#backup !== undefined;
   }
 
+  mayEdit(role) {
+    return this.#limits.mayEdit(role);
+  }
+
   /** Answers whether nothing was left to do. */
   async clearUp() {
     return this.hasBackup || ((await this.#limits?.clearUp()) ?? true);
@@ -77,6 +81,7 @@ export class Restores {
     // It may have ended though its reply was lost, and a second would be refused.
     await this.#persist(async () => (await this.#isRestored()) || restoreThrough(this.#client, file));
     trace("USER restore");
+    await this.#limits.noteRestore();
     const writes = world.cloud.writes.length;
     if (isAtRest) await user.catchUp(at);
     await this.#untilHandled();

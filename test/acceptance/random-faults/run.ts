@@ -160,13 +160,11 @@ function untilWrites({ world, cloudFaults }, count, seconds) {
   return world.clock.advanceUntil(() => cloudFaults.writes >= awaited, seconds);
 }
 
-/** After a restore the user edits at once, but deletes nothing and leaves the fleets alone until all has been taken back. */
+/** After a restore the user deletes nothing until all has been taken back, and edits only what had begun in the backup. */
 async function takeBack(run) {
-  const { random, scenario, user } = run;
+  const { random, scenario, user, restores } = run;
   await wait(run);
-  const roles = random
-    .some(scenario.roles)
-    .filter((role) => user.wanted[role] && !scenario.fleets.includes(role));
+  const roles = random.some(scenario.roles).filter((role) => user.wanted[role] && restores.mayEdit(role));
   if (roles.length > 0) await user.apply(roles);
   await recover(run);
 }
