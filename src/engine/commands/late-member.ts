@@ -20,7 +20,7 @@ export async function deleteIfLate(engine: Engine, record: LiveRecord): Promise<
   const { ref, live } = record;
   const now = engine.clock.now();
   const isMachine = isStandalone(engine, record);
-  if (live.deletion || live.steered || now > live.created.at + newMs) return false;
+  if (live.steered || now > live.created.at + newMs) return false;
   if (!isMachine && !isFleet(engine, ref)) return false;
 
   for (const by of ownersOf(engine, record).filter((owner) => roleOf(engine, owner) === "cluster")) {

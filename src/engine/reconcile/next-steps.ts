@@ -138,7 +138,8 @@ async function whileManaging(
     const resolution = await resolve(engine, kind, record);
     next = resolution && (await afterResolving(engine, record, resolution, expiresAt));
   }
-  return next && live.wait && (await deleteIfLate(engine, record)) ? undefined : next;
+  const isWaiting = next !== undefined && !wasDeleting && live.wait !== undefined;
+  return isWaiting && (await deleteIfLate(engine, record)) ? undefined : next;
 }
 
 async function afterResolving(
