@@ -43,7 +43,7 @@ async function isOffByChoice(actual: VirtualMachine, machine: MachineScope): Pro
   if (spec.osDisk.diffDiskSettings) return false;
   if (state.power?.state) return state.power.state === "deallocated";
   const isMade = state.vm ?? (state.rebuiltAt !== undefined && actual.provisioningState === "Succeeded");
-  const powerState = powerStateOf(actual) ?? state.vm?.powerState ?? "running";
+  const powerState = powerStateOf(actual) ?? "running";
   const isUnchosen = !isMade || state.loss !== undefined || state.pendingEdit?.downtime?.wasRunning;
   if (powerState === "running" || isUnchosen) return false;
   // No check may have seen the eviction yet, nor even the VM that the last rebuild made.

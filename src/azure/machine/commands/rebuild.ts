@@ -9,7 +9,7 @@ import { read, targetIn } from "../../resources/target.js";
 import { virtualMachine } from "../../resources/types/compute.js";
 import type { MachineStep } from "../define-service.js";
 import { dataDiskIds, declaredDisks } from "../disks/declared-disks.js";
-import { markedView } from "../edits/vm-operations.js";
+import { mayBeOutdated } from "../edits/vm-operations.js";
 import { osDiskId } from "../placement/part-ids.js";
 import type { MachineScope } from "../scope.js";
 import { roleAssignments } from "../services/role-assignments.js";
@@ -74,7 +74,7 @@ async function advance(machine: MachineScope, step: MachineStep): Promise<Outcom
     const outcome =
       waitForOvertaken(machine, step, state.rebuild) ??
       waitIfStale(target, actual) ??
-      (actual && step.mayPredateWrite(id, markedView(actual).etag) ? waitForReads(target) : undefined) ??
+      (actual && mayBeOutdated(step, id, actual) ? waitForReads(target) : undefined) ??
       (actual && (await ownershipOf(target, actual, step.find(id))) !== "ours"
         ? (waitIfNew(target) ?? notOwned(virtualMachine, id))
         : await prepare(machine, step, state.rebuild, actual));

@@ -9,9 +9,6 @@ import {
 import { attempt } from "../../arm/attempt.js";
 import { isSame } from "../../resources/compare.js";
 import { hasFailed } from "../../resources/resource-type.js";
-import { waitForReads } from "../../resources/stale-reads.js";
-import { targetIn } from "../../resources/target.js";
-import { virtualMachine } from "../../resources/types/compute.js";
 import type { MachineStep } from "../define-service.js";
 import type { MachineScope } from "../scope.js";
 import { powerStateOf } from "../services/power.js";
@@ -34,7 +31,7 @@ export async function beginDowntime(context: Context, cause: string): Promise<Ou
     return invalid(message, "The VM is as it was. Take the edit back, or apply it as a new machine.");
   }
 
-  const from = powerStateOf(vm) ?? step.state.vm?.powerState;
+  const from = powerStateOf(vm);
   const wasRunning = from === "running" || undefined;
   const restartsVm = machine.state.power?.state === "deallocated" ? undefined : wasRunning;
   const to = restartsVm ? "deallocated, then running" : "deallocated";
@@ -113,8 +110,6 @@ async function restoreVm(context: Context): Promise<Outcome> {
   const owed = disks.filter(({ edit, declared, attachment }) => edit.detachedFrom && declared && !attachment);
   if (owed.length > 0) return attach(context, owed);
 
-  if (isToRun(step.state) && !vm.instanceView)
-    return waitForReads(targetIn(machine, step, virtualMachine, machine.vmId));
   // A deallocation or a start that has failed can leave it stopped. Any other stop is the guest's own.
   const power = powerStateOf(vm);
   const isOff = power === "deallocated" || (power !== "running" && hasFailed(vm.provisioningState ?? ""));

@@ -18,7 +18,7 @@ import type { MachineScope } from "../scope.js";
 import { powerStateOf, switchToWaitFor } from "../services/power.js";
 import type { MachineState } from "../state.js";
 import { noteOnDisk, type DiskEdit } from "./pending-edit.js";
-import { markedView, vmActions, type Context } from "./vm-operations.js";
+import { mayBeOutdated, vmActions, type Context } from "./vm-operations.js";
 
 // An edit keeps no list of what it has done. Each step reads the VM and the disks once they are at rest, and goes on from there.
 
@@ -78,7 +78,7 @@ export async function surveyVm(
   const vm = await read(target);
   if (!vm) return waitIfStale(target, vm);
   if ((await ownershipOf(target, vm, step.find(id))) !== "ours") return waitIfNew(target);
-  if (step.mayPredateWrite(id, markedView(vm).etag)) return waitForReads(target);
+  if (mayBeOutdated(step, id, vm)) return waitForReads(target);
   const passing =
     transitionalStateOf(target, vm) ?? (step.dryRun ? undefined : switchToWaitFor(vm, "running"));
   if (passing !== undefined) return waitOutState(target, passing);

@@ -115,3 +115,8 @@ function writeVm(
     return running ? waitForOperation(target, doing, running.seconds) : readAgain(message);
   });
 }
+
+/** Whether a VM is to run afterwards follows from its power state, so a read without one is no better than one that lags. */
+export function mayBeOutdated(step: MachineStep, id: string, vm: VirtualMachine): boolean {
+  return (!vm.instanceView && !step.dryRun) || step.mayPredateWrite(id, markedView(vm).etag);
+}
