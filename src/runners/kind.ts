@@ -28,7 +28,8 @@ export function createKind({ runners }: { runners: PoolDependencies }): FleetKin
     webhook,
     // Its machines come and go with jobs, so one that is gone since a backup needs nobody's word.
     recover: ({ ref }, _related, _context, gone) => {
-      const machines = [...gone.keys()].map((name) => ({ ...ref, kind: provider.machineSchema.kind, name }));
+      const names = [...gone].filter(([, { isUnmade }]) => !isUnmade).map(([name]) => name);
+      const machines = names.map((name) => ({ ...ref, kind: provider.machineSchema.kind, name }));
       return Promise.resolve({
         instructions: machines.map((ref) => ({ action: "delete", ref })),
         isShort: false,

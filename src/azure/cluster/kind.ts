@@ -42,7 +42,7 @@ import { subnets } from "./services/subnets.js";
 import { virtualNetworks } from "./services/virtual-networks.js";
 import { clusterStatus, completeCluster } from "./status.js";
 import { nameSubnets } from "./subnets/naming.js";
-import { nodesShareApiServerRule } from "./subnets/security-rules.js";
+import { nodesShareApiServerRule, rulesSoFar } from "./subnets/security-rules.js";
 import { hasUndeclaredSshRule } from "./subnets/ssh-access.js";
 import { networkWarningsOnApply } from "./warnings.js";
 
@@ -158,9 +158,12 @@ async function resolveCluster(
   );
   const avoidsReservedWord =
     state?.avoidsReservedWord ?? ((holdsReservedWord(ref.name) && !hasDnsLabel) || undefined);
+  // A cluster that has made nothing cannot know yet that it has something to take back.
+  const mayHaveRules =
+    object.isRecovering || !resources.some(({ made }) => made) ? rulesSoFar(facts) : undefined;
   return {
     result: "resolved",
-    state: { ...facts.state, controlPlane, hadOpenSsh, avoidsReservedWord, mayHaveRules: rulesSoFar(object) },
+    state: { ...facts.state, controlPlane, hadOpenSsh, avoidsReservedWord, mayHaveRules },
     inputs: [
       inputs,
       cluster?.refreshes ?? 0,
@@ -170,20 +173,6 @@ async function resolveCluster(
       ...(controlPlane?.exists === false ? ["noControlPlane"] : []),
     ],
   };
-}
-
-/** A cluster that has made nothing cannot know yet that it has something to take back. */
-function rulesSoFar({
-  manifest,
-  state,
-  resources,
-  isRecovering,
-}: ObjectContext<AzureCluster, ClusterState | undefined>): string[] | undefined {
-  if (!isRecovering && resources.some(({ made }) => made)) return undefined;
-  const rules =
-    manifest.spec.networkSpec.subnets?.flatMap((one) => one.securityGroup?.securityRules ?? []) ?? [];
-  const names = new Set([...(state?.mayHaveRules ?? []), ...rules.map(({ name }) => name)]);
-  return names.size > 0 ? [...names] : undefined;
 }
 
 /** It reads every machine's record, so only after a nudge, which a control-plane machine gives as it comes and goes. */

@@ -27,8 +27,8 @@ export interface ClusterState extends SubnetNaming {
   waitsForMaker?: true;
   /** Its name cannot be part of a DNS label, and it was not stored with an address that has it in one. */
   avoidsReservedWord?: true;
-  /** The names of the security rules that it has declared since a restore. A write since the backup may have made them. */
-  mayHaveRules?: string[];
+  /** The security rules that it has declared since a restore. A write since the backup may have made them. */
+  mayHaveRules?: { group: string; name: string }[];
 
   // The services learn the rest.
 

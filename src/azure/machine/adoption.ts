@@ -52,7 +52,7 @@ export async function mayAdopt(
 async function isSetToTakeBack(
   leftovers: AzureDependencies["leftovers"],
   id: string,
-  actual: AvailabilitySet,
+  actual: ArmModel & Pick<AvailabilitySet, "virtualMachines">,
 ): Promise<boolean> {
   if (await isUnrecorded(leftovers, id, actual)) return true;
   const note = await leftovers.get(id);

@@ -142,7 +142,8 @@ async function compare(
     : witness && (await fateOf(snapshot, owner, witness, witness === vmEntry));
   if (!fate && !vm && !witness) return { isUnmade: true };
   if (!fate) {
-    const isMadeSince = vm && !vmEntry && ownerTagIn(vm.tags) === owner;
+    // One that it adopts is looked at first, which it would not be if it were on record.
+    const isMadeSince = vm && !vmEntry && !machine.options.adopts && ownerTagIn(vm.tags) === owner;
     return {
       conflict: vm && sizeConflict(machine, vm),
       hasVm: vm?.provisioningState === "Succeeded",

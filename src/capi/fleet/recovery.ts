@@ -78,7 +78,8 @@ export function censusOf(
     gone.get(manifest.spec.infrastructureRef.name);
   const lost = members.filter((member) => {
     const finding = findingOf(member);
-    return finding && (!finding.isUnmade || isReplaced || since.length > 0);
+    if (!finding?.isUnmade) return finding !== undefined;
+    return (isReplaced || since.length > 0) && !isProtected(member.manifest);
   });
   // A control plane destroys no disk of its own accord.
   const mayGo = (member: RelatedMachine): boolean =>

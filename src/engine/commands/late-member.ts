@@ -39,10 +39,12 @@ export async function deleteIfLate(engine: Engine, record: LiveRecord): Promise<
   return false;
 }
 
-/** A cluster that is still in the life which the delete was for passes it on itself, or has had it withdrawn. */
+/** A delete that is still under way is passed on by the cluster itself, and one that found no cluster takes nothing. */
 function hasOvertaken(stamp: Stamp, cluster: ObjectRecord, { stamps, live }: LiveRecord): boolean {
-  const hasEnded = !cluster.live || isBefore(stamp, cluster.live.created.stamp);
-  return (
-    hasEnded && stamps.apply !== undefined && isBefore(stamps.apply, stamp) && live.created.at >= stamp.at
+  const hasEnded = cluster.history.some(
+    ({ action, at }) => action === "Deleted" && Date.parse(at) >= stamp.at,
   );
+  const isGone = !cluster.live || isBefore(stamp, cluster.live.created.stamp);
+  const isLate = stamps.apply !== undefined && isBefore(stamps.apply, stamp) && live.created.at >= stamp.at;
+  return hasEnded && isGone && isLate;
 }

@@ -47,9 +47,11 @@ export async function waitForFleets(
   if (!unfreeze || !record.live.steered) return undefined;
   // A large fleet takes longer to reach all its members, and a lifetime that has ended cannot be taken back.
   const time = Math.min(now, expiryOf(engine, record)?.at ?? Infinity);
-  if (time >= (unfreeze.wokenAt ?? now) + fleetsFirstMs) return undefined;
+  const end = (unfreeze.wokenAt ?? now) + fleetsFirstMs;
+  if (time >= end) return undefined;
   const fleet = await fleetBehind(engine, record);
-  if (!fleet) return undefined;
+  // A fleet may be in no hurry to delete a member, as while it drains another.
+  if (!fleet || (now >= end && isLeaving(fleet.live))) return undefined;
   const until = (record.live.dueAt =
     now + Math.min(Math.max((now - unfreeze.at) / 2, 1000), waitForOthersMs));
   return { state: "waiting", until, reason: `Waiting for ${subjectOf(fleet.ref)} to pass on a command` };

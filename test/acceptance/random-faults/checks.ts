@@ -5,14 +5,12 @@ import { secretPrefix } from "./scenario.js";
 import { holdsSecret } from "./secret-search.js";
 import { Waits } from "./waits.js";
 
-/** A command that is rejected, or is to be tried for longer, goes to one of these whole, as its sender wrote it. */
-const commandQueues = ["machine-events", "machine-events-rejected"];
-
 /** The seven promises. Some are watched during the run, and all are judged by `verify`. */
 export class Checks {
   #world;
   #scenario;
   #user;
+  #delivery;
   #strangers = new Map();
   #secrets = [secretPrefix, btoa(secretPrefix)];
   #breaches = [];
@@ -30,6 +28,7 @@ export class Checks {
     this.#world = world;
     this.#scenario = scenario;
     this.#user = user;
+    this.#delivery = delivery;
     this.#fleetSubjects = new Map(scenario.fleets.map((role) => [role, user.subjectOf(role)]));
     for (const [id, body] of scenario.strangers) {
       await world.cloud.change("PUT", id, body);
@@ -39,11 +38,16 @@ export class Checks {
 
   /** For everything that the app stores, sends or shows. */
   watchValue(place, value) {
-    if (holdsSecret(value, this.#secrets) && !(place === "send" && commandQueues.includes(value[0]))) {
+    if (holdsSecret(value, this.#secrets) && !(place === "send" && this.#isSentBack(...value))) {
       const readable = (_, part) => (part?.type === "Buffer" ? String(Buffer.from(part)) : part);
       this.#breaches.push(`A secret appears in ${place}: ${JSON.stringify(value, readable)}`);
     }
     if (place === "send") this.#watchEvent(JSON.parse(value[1].body));
+  }
+
+  /** A command that is rejected, or is to be tried for longer, goes back whole, as its sender wrote it. */
+  #isSentBack(queue, { body }) {
+    return queue.startsWith("machine-events") && this.#delivery.hasSent(Buffer.from(body).toString());
   }
 
   #watchRefusal(id, reason) {

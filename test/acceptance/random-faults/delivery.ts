@@ -8,6 +8,7 @@ export class Delivery {
   #isUnreliable;
   #sequence = 0;
   #undelivered = 0;
+  #sent = new Set();
   /** Is given the ID of an event that HTTP has refused, and the reason. */
   onRefusal;
 
@@ -22,10 +23,15 @@ export class Delivery {
     return this.#undelivered === 0;
   }
 
+  hasSent(text) {
+    return this.#sent.has(text);
+  }
+
   /** `onHandled` is called when the app has acknowledged the event, if that can be seen. */
   async send(event, onHandled) {
     const random = this.#random;
     const { clock } = this.#world;
+    this.#sent.add(JSON.stringify(event));
     await clock.advance(0.001);
     const way = random.pick(["queue", "http", "worker", "worker"]);
     if (way === "queue") return this.#publish(event);

@@ -160,9 +160,11 @@ function untilWrites({ world, cloudFaults }, count, seconds) {
   return world.clock.advanceUntil(() => cloudFaults.writes >= awaited, seconds);
 }
 
-/** After a restore the user deletes nothing until all has been taken back, and edits only what had begun in the backup. */
+/** After a restore the user deletes nothing until all has been taken back, and pauses and edits only what had begun in the backup. */
 async function takeBack(run) {
   const { random, scenario, user, restores } = run;
+  const held = random.pick(scenario.roles.filter((role) => user.wanted[role] && restores.mayEdit(role)));
+  if (held && !user.isPaused(held) && random.chance(0.3)) await user.pause(held);
   await wait(run);
   const roles = random.some(scenario.roles).filter((role) => user.wanted[role] && restores.mayEdit(role));
   if (roles.length > 0) await user.apply(roles);

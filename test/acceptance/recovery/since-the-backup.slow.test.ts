@@ -25,6 +25,7 @@ import {
 import { aCheck, noZones, withCluster } from "../../support/with-cluster.js";
 import { subjectOf, World } from "../../support/world.js";
 import { freeze, unfreeze } from "../freeze/freezing.js";
+import { imported, nic, settle, vm, withShop } from "../import/estate.js";
 import { denyVmPatches, expectHeld, planAll, restoredAfter, vmGuids } from "./losing.js";
 
 const web = azureMachine("web");
@@ -90,6 +91,24 @@ test("a tag that a VM was made with since goes, though it is dropped before the 
   await world.provision(tagged("new"));
   const tags = ["virtualMachines/web", "disks/web_OSDisk"].map((name) => world.cloud.find(name).tags);
   expect(tags.map((all) => [all.old, all.new])).toEqual(Array(2).fill([undefined, "1"]));
+});
+
+test("a VM that was adopted since is adopted again, as it is", async () => {
+  const lost = await withShop({});
+  vm(lost, "web", { nics: [nic(lost, "web-eth")] });
+  await settle(lost);
+  const [shop, machine] = (await imported(lost, { name: "web" })).manifests;
+  await lost.provision(shop);
+  await lost.command("pause", shop);
+  await lost.apply(machine);
+  const world = await restoredAfter(lost, async () => {
+    await lost.command("resume", shop);
+    await lost.untilPhase(machine, "Ready");
+  });
+  await unfreeze(world);
+  await world.command("resume", shop);
+  await world.untilPhase(machine, "Ready");
+  expect(writesButTags(world)).toEqual([]);
 });
 
 test("a cluster that was half made has its subnets on record again", async () => {

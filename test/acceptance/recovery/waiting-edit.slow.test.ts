@@ -49,19 +49,33 @@ test("an edit that comes before a machine has seen the VM which was made since i
 
 test("a security rule that was made since goes, though it is dropped before its group has been taken back", async () => {
   const rule = { protocol: "Tcp", direction: "Inbound", priority: 100, destinationPorts: "443" };
+  const rulesOf = ({ cloud }, role) =>
+    cloud.find(`networkSecurityGroups/demo-${role}-nsg`).properties.securityRules;
   const withRule = (name) =>
     azureCluster({
-      networkSpec: { subnets: [{ role: "node", securityGroup: { securityRules: [{ ...rule, name }] } }] },
+      networkSpec: {
+        subnets: [
+          { role: "control-plane" },
+          { role: "node", securityGroup: { securityRules: [{ ...rule, name }] } },
+        ],
+      },
     });
   const lost = await World.create();
   await lost.apply(withRule("old"));
-  const world = await restoredAfter(lost, () => lost.untilPhase(azureCluster(), "Ready"));
+  const world = await restoredAfter(lost, async () => {
+    await lost.untilPhase(azureCluster(), "Ready");
+    const [{ name, properties }] = rulesOf(lost, "node");
+    const { id, location, tags } = lost.cloud.find("networkSecurityGroups/demo-controlplane-nsg");
+    const securityRules = [...rulesOf(lost, "controlplane"), { name, properties }];
+    await lost.cloud.change("PUT", id, { location, tags, properties: { securityRules } });
+  });
   await world.command("pause", azureCluster());
   await unfreeze(world);
   await world.apply(withRule("new"));
   await world.command("resume", azureCluster());
 
   await world.untilPhase(azureCluster(), "Ready");
-  const { securityRules } = world.cloud.find("networkSecurityGroups/demo-node-nsg").properties;
-  expect(securityRules.map(({ name }) => name)).toEqual(["new"]);
+  expect(rulesOf(world, "node").map(({ name }) => name)).toEqual(["new"]);
+  // Someone else's, of that name in another group.
+  expect(rulesOf(world, "controlplane").map(({ name }) => name)).toContain("old");
 });

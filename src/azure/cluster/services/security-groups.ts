@@ -38,15 +38,14 @@ function wantedGroup(cluster: ClusterScope, name: string): Wanted<NetworkSecurit
   );
   const securityRules = securityRulesOf(cluster, name).map(armRule);
   const id = idIn(networkGroup, securityGroup, name);
+  const mayHave = cluster.state.mayHaveRules?.filter(({ group }) => isSame(group, name)) ?? [];
 
   return {
     type: securityGroup,
     id,
     body: () => ({ location: spec.location, tags, securityRules }),
     enforced: { securityRules },
-    mayBeApplied: cluster.isRecovering
-      ? { securityRules: cluster.state.mayHaveRules?.map((name) => ({ name })) }
-      : undefined,
+    mayBeApplied: cluster.isRecovering ? { securityRules: mayHave.map(({ name }) => ({ name })) } : undefined,
     sources: {
       securityRules: `spec.networkSpec.subnets[${subnets[0]?.name ?? ""}].securityGroup.securityRules`,
     },

@@ -4,7 +4,7 @@ import { isSame } from "../../resources/compare.js";
 import { idIn } from "../../resources/resource-type.js";
 import { securityGroup } from "../../resources/types/network.js";
 import type { SecurityRule } from "../schema/index.js";
-import { subnetsOf, type ClusterFacts } from "../scope.js";
+import { subnetsOf, type ClusterFacts, type ClusterState } from "../scope.js";
 import type { SubnetLayout } from "./layout.js";
 
 export function subnetsGuardedBy(cluster: ClusterFacts, group: string | undefined): SubnetLayout[] {
@@ -68,4 +68,15 @@ export function appliedRules(
 ): ArmRule[] | undefined {
   const entry = name && findResource(resources, idIn(networkGroup, securityGroup, name));
   return entry ? (entry.properties as NetworkSecurityGroup | undefined)?.securityRules : undefined;
+}
+
+/** Those that the manifest declares, and those that earlier ones did. */
+export function rulesSoFar(cluster: ClusterFacts): ClusterState["mayHaveRules"] {
+  const declared = subnetsOf(cluster).flatMap(({ securityGroupName: group = "", declared }) =>
+    (declared.securityGroup?.securityRules ?? []).map(({ name }) => ({ group, name })),
+  );
+  const all = [...(cluster.state.mayHaveRules ?? []), ...declared];
+  return all.length > 0
+    ? [...new Map(all.map((rule) => [`${rule.group}/${rule.name}`, rule])).values()]
+    : undefined;
 }
