@@ -79,3 +79,15 @@ test("a security rule that was made since goes, though it is dropped before its 
   // Someone else's, of that name in another group.
   expect(rulesOf(world, "controlplane").map(({ name }) => name)).toContain("old");
 });
+
+test("a kept disk that was declared again since is no longer listed as kept", async () => {
+  const lost = await withCluster();
+  const web = azureMachine("web", withData);
+  await lost.provision(web);
+  await lost.provision(azureMachine("web"));
+  const world = await restoredAfter(lost, () => lost.provision(web));
+  await world.apply(web);
+  await unfreeze(world);
+  await world.untilPhase(web, "Ready");
+  expect((await world.http("GET", "disks")).body.items).toEqual([]);
+});

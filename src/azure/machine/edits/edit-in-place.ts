@@ -77,6 +77,9 @@ async function makeChanges(machine: MachineScope, step: MachineStep, ensureVm: E
   if (isUnfinished(providing)) return providing;
   const disks = await surveyDisks(context);
   if (!Array.isArray(disks)) return disks;
+  // One that was attached since a backup is still noted as kept.
+  for (const { id, edit, attachment } of disks)
+    if (edit.isReclaimed && attachment) await step.removeLeftover(id);
   const updates = updatesOf(context, disks);
   const obstacle = updates.map(obstacleTo).find(Boolean);
   if (obstacle) return obstacle;
