@@ -19,6 +19,9 @@ import { limitsOf, type Limits } from "./timeouts.js";
 /** How long a control-plane VM that may be in the middle of its join is given to end it, since it adds itself to etcd. */
 const joinSeconds = 600;
 
+/** With no VM in sight: for its token to be revoked, and its Node looked for. The reply to the create may have been lost. */
+const searchSeconds = 60;
+
 /** Cluster API gives up after ten seconds, which an API server that has just lost its etcd member can outlast. */
 const nodeDeletionSeconds = 300;
 
@@ -39,18 +42,17 @@ export async function leave(
 
   const ref = refTo(manifest, manifest.spec.infrastructureRef);
   const infrastructure: Infrastructure | undefined = await related.get(ref, ref.name);
-  const { addresses, vmState } = infrastructure?.status ?? {};
+  const { addresses, vmState, resources = [] } = infrastructure?.status ?? {};
   // A VM may have joined before its create has been seen to end.
-  const providerID =
-    infrastructure?.manifest.spec?.providerID ??
-    provider.providerIdAmong(infrastructure?.status.resources ?? []);
+  const madeId = infrastructure?.manifest.spec?.providerID ?? provider.providerIdAmong(resources);
+  const providerID = madeId ?? provider.providerIdAmong(infrastructure?.resourceIds ?? []);
   noteHosts(node, { addresses, providerID }, now);
   const isLost = healthOf(infrastructure, state.vitals, context).health === "lost";
-  const hasVm = !isLost && (vmState ?? providerID) !== undefined;
+  const hasVm = !isLost && (vmState ?? madeId ?? node.name) !== undefined;
   const limits = await limitsOf(manifest, related);
   const secondsFor: Record<Leaving["stage"], number> = {
     join: node.role === "worker" || node.isJoined || !hasVm ? 0 : joinSeconds,
-    drain: hasVm ? limits.drain : 0,
+    drain: hasVm ? limits.drain : isLost ? 0 : searchSeconds,
     volumes: hasVm ? limits.volumes : 0,
     etcd: node.role === "worker" ? 0 : Infinity,
     infrastructure: isOwnedGone ? 0 : Infinity,

@@ -34,6 +34,8 @@ export interface RelatedObject<M extends Manifest, State = unknown> {
   readonly state: State | undefined;
   readonly status: ObjectStatus;
   readonly wasEverReady: boolean;
+  /** The IDs of all that is on its record. Its status leaves out what has yet to be seen made. */
+  readonly resourceIds: readonly string[];
   /** Rises with each refresh command. */
   readonly refreshes: number;
   /** Those of them that are a refresh of each machine that it owns. The others are answered by a check. */

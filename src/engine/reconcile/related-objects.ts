@@ -144,6 +144,7 @@ export class WatchingReader implements RelatedObjects {
         return (view.status ??= statusOf(kind, live));
       },
       wasEverReady: live.firstReadyAt !== undefined || live.mayHaveBeenReady === true,
+      resourceIds: live.resources.map(({ id }) => id),
       refreshes: live.refreshes,
       inheritedRefreshes: live.refreshes - (live.checkedRefreshes ?? 0),
       secrets,

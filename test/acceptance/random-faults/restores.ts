@@ -93,8 +93,15 @@ export class Restores {
     if (unrecorded) reach("restore: something was made since");
     if (paused.length > 0) reach("restore: something was paused");
     // The backup may have a pause that has been lifted since.
-    const isHeld = (role) => isAtRest || paused.some(({ object }) => object === user.subjectOf(role));
-    for (const role of scenario.roles.filter(isHeld)) await user.resumeAfterRestore(role);
+    for (const role of scenario.roles)
+      if (isAtRest || (await this.#isHeld(role))) await user.resumeAfterRestore(role);
+  }
+
+  /** As its status says. The reply that named it may have been lost. */
+  async #isHeld(role) {
+    const { world, user } = this.#run;
+    const row = await world.store.get("objects", user.subjectOf(role));
+    return JSON.parse(row?.value ?? "{}").pausedAfterRestore !== undefined;
   }
 
   async #isRestored() {

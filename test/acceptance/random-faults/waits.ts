@@ -42,8 +42,11 @@ export class Waits {
     const [awaited] = /(?<=^Waiting for )\w+\/\S+/.exec(message) ?? [];
     const progress = [own.get(subject), own.get(awaited)].join();
     const last = this.#progress.get(subject);
-    const since = last?.progress === progress ? last.since : now;
-    this.#progress.set(subject, { progress, since });
+    // A step that has gone on to other work says so. To say the same again is no progress.
+    const said = last?.progress === progress ? last.said : new Set();
+    const doing = services.find(({ state }) => state === "running")?.message;
+    const since = last?.progress === progress && (doing === undefined || said.has(doing)) ? last.since : now;
+    this.#progress.set(subject, { progress, since, said: said.add(doing) });
     if (phase === "Ready" || phase === "Failed" || paused) return [];
 
     const stood = `${subject} has been ${phase} for ${(now - since) / minutes} minutes (${message})`;
