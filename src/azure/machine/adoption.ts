@@ -1,4 +1,4 @@
-import type { AvailabilitySet, Disk } from "@azure/arm-compute";
+import type { Disk } from "@azure/arm-compute";
 import type { NetworkInterface } from "@azure/arm-network";
 import { findResource, type ObjectContext, type ObjectLister } from "../../engine/contract/index.js";
 import type { AzureDependencies } from "../dependencies.js";
@@ -40,25 +40,12 @@ export async function mayAdopt(
 ): Promise<boolean> {
   const { manifest, state, isRecovering } = machine;
   // Every member has its set on record, and the first to come to it gives it their cluster's tag.
-  if (typeOf(id) === availabilitySet && (await isSetToTakeBack(leftovers, id, actual))) return true;
+  if (typeOf(id) === availabilitySet && (await isUnrecorded(leftovers, id, actual))) return true;
   const madeIt = async (): Promise<boolean> =>
     typeOf(id).takesTags
       ? isUnrecorded(leftovers, id, actual)
       : isRecovering || (await leftovers.get(vmIdOf(state.placement)))?.unrecorded !== undefined;
   return (optionsOf(manifest).adopts || (await madeIt())) && isFreeToAdopt(objects, machine, id, actual);
-}
-
-/** A restored member that was deleted has left the set as an orphan, if it holds VMs that were made since. */
-async function isSetToTakeBack(
-  leftovers: AzureDependencies["leftovers"],
-  id: string,
-  actual: ArmModel & Pick<AvailabilitySet, "virtualMachines">,
-): Promise<boolean> {
-  if (await isUnrecorded(leftovers, id, actual)) return true;
-  const note = await leftovers.get(id);
-  if (!note || note.isForeign) return false;
-  const vms = await Promise.all((actual.virtualMachines ?? []).map((vm) => leftovers.get(vm.id ?? "")));
-  return vms.some((vm) => vm?.unrecorded);
 }
 
 /** Whether a machine that adopts may take this resource. Two objects that took one from each other would never stop. */

@@ -1,11 +1,13 @@
 import type { VirtualMachine } from "@azure/arm-compute";
-import { done, slowly, type Outcome } from "../../engine/contract/index.js";
+import { done, slowly, type Fate, type Outcome } from "../../engine/contract/index.js";
 import { ArmError, unlessNotFound } from "../arm/arm-error.js";
 import { defaultPollSeconds, submit } from "../arm/operations.js";
+import { uidIn } from "../schema/tags.js";
 import { isSame } from "./compare.js";
 import { transitionalStateOf, waitOutState } from "./deadlines.js";
 import { follow } from "./follow.js";
 import { withListPolling } from "./list-polling.js";
+import { ownerTagIn } from "./owner-tags.js";
 import { disputed, markMade, ownershipOf } from "./ownership.js";
 import { typeOf } from "./registry.js";
 import { describe, parentId, parseId, type ArmModel, type Cascade } from "./resource-type.js";
@@ -67,8 +69,11 @@ export async function remove(
       (wasCascadeDisabled ? stillCascades(target, cascade) : disableCascade(target, actual, cascade))
     );
   }
+  const taggedFor = uidIn(ownerTagIn(actual.tags) ?? "");
   const isInDoubt = keep.mayBeGone && (await step.isInDoubt(id));
-  return isInDoubt ? waitForReads(target) : (keep.instead?.(target) ?? leave(target, keep.reason));
+  return isInDoubt
+    ? waitForReads(target)
+    : (keep.instead?.(target) ?? leave(target, keep.reason, { taggedFor }));
 }
 
 /** A later step reads the resource again, and deletes it. */
@@ -166,11 +171,11 @@ export async function startDelete(target: Target, isForced = false): Promise<Out
 }
 
 export function leaveForeign(target: Target): Promise<Outcome> {
-  return leave(target, "it is not ours", true);
+  return leave(target, "it is not ours", { isForeign: true });
 }
 
-async function leave({ step, type, id }: Target, reason: string, isForeign?: true): Promise<Outcome> {
-  if (type.takesTags) await step.addLeftover(id, { isForeign });
+async function leave({ step, type, id }: Target, reason: string, fate: Fate): Promise<Outcome> {
+  if (type.takesTags) await step.addLeftover(id, fate);
   const message = `Left ${describe(type, id)} in place: ${reason}`;
   await step.update((inventory) => inventory.addHistory({ action: "Left", resource: id, message }));
   return done;

@@ -38,7 +38,7 @@ export type {
 } from "./objects.js";
 export type { OneTimeCommand, OneTimeCommands } from "./one-time-command.js";
 export type { Failure, Outcome, ProgressDeadline, Retry } from "./outcome.js";
-export type { Drift, HistoryNote, Leftover, Operation, OwnedResource } from "./owned-resource.js";
+export type { Drift, Fate, HistoryNote, Leftover, Operation, OwnedResource } from "./owned-resource.js";
 export type { UnrecordedMachine } from "./owned-resource.js";
 export type { Finding, FleetRecovery, Surveyor } from "./recovery.js";
 export type { ReleasePolicy } from "./release.js";

@@ -102,3 +102,6 @@ export interface UnrecordedMachine {
   stem?: string;
   zone?: string;
 }
+
+/** Why an object leaves a resource in place. `taggedFor` is the `uid` in the owner tag of one that is ours. */
+export type Fate = Pick<Leftover, "keptFor" | "keptBy" | "isForeign"> & { taggedFor?: string };

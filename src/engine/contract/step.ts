@@ -1,7 +1,7 @@
 import type { ObjectRef, Problem } from "../../api/objects.js";
 import type { ResourceChange } from "../../api/plan.js";
 import type { Inventory, RepairBackoff } from "./inventory.js";
-import type { Leftover, OwnedResource } from "./owned-resource.js";
+import type { Fate, OwnedResource } from "./owned-resource.js";
 import type { StoredRun } from "./runs.js";
 
 /**
@@ -45,7 +45,7 @@ export interface Step<State> {
   isInDoubt(id: string): Promise<boolean>;
 
   /** To be called before a resource that stays in the cloud is taken off the record, and once one is back on it. */
-  addLeftover(id: string, fate: Pick<Leftover, "keptFor" | "keptBy" | "isForeign">): Promise<void>;
+  addLeftover(id: string, fate: Fate): Promise<void>;
   removeLeftover(id: string): Promise<void>;
 
   /** Has other objects look now at operations that they wait for. */

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { endWaits } from "../commands/end-waits.js";
 import { lateProtection } from "../commands/protection.js";
 import type { Inventory } from "../contract/inventory.js";
-import type { Leftover, OwnedResource } from "../contract/owned-resource.js";
+import type { Fate, OwnedResource } from "../contract/owned-resource.js";
 import type { OperationWait, SharedClaims, Step, Write } from "../contract/step.js";
 import type { StepCall } from "../state/activities.js";
 import { after, type Engine } from "../state/engine.js";
@@ -125,7 +125,7 @@ export class LiveStep<State> extends BaseStep<State> implements Step<State> {
     return reply;
   }
 
-  async addLeftover(id: string, fate: Pick<Leftover, "keptFor" | "keptBy" | "isForeign">): Promise<void> {
+  async addLeftover(id: string, fate: Fate): Promise<void> {
     // A run that another has overtaken may have judged by entries that no longer hold.
     await this.update(() => undefined);
     const entry = this.find(id);

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Store } from "../../store/store.js";
 import { Table } from "../../store/table.js";
-import type { Leftover, OwnedResource } from "../contract/owned-resource.js";
+import type { Fate, Leftover, OwnedResource } from "../contract/owned-resource.js";
 
 /** Tags can be copied and overwritten, so this is what tells an orphan or a kept disk once its object has gone. */
 export class Leftovers {
@@ -17,12 +17,13 @@ export class Leftovers {
 
   async add(
     { id, made, madeWith, fingerprint, newUntil, adopted }: Omit<OwnedResource, "service">,
-    fate: Pick<Leftover, "owner" | "keptFor" | "keptBy" | "labels" | "isForeign">,
+    { taggedFor, ...fate }: Fate & Pick<Leftover, "owner" | "labels">,
   ): Promise<void> {
     await this.#table.update(keyOf(id), (slot) => {
-      // What a restored object finds not to be its own is still its successor's to take back.
-      if (fate.isForeign && slot.value?.unrecorded) return;
-      slot.value = { id, made, madeWith, fingerprint, newUntil, adopted, ...fate };
+      const found = slot.value;
+      // What a restored object leaves in place is still its successor's to take back.
+      if (found?.unrecorded && (fate.isForeign ?? taggedFor)) found.owner = taggedFor ?? found.owner;
+      else slot.value = { id, made, madeWith, fingerprint, newUntil, adopted, ...fate };
     });
   }
 

@@ -53,3 +53,27 @@ test.for(["fleet", "cluster"])(
     expect(world.cloud.names().filter((name) => name.startsWith("availabilitySets"))).toEqual([]);
   },
 );
+
+test("a resource group that a restored cluster has taken back and then left goes with the next cluster", async () => {
+  const cluster = azureCluster();
+  const lost = await withCluster();
+  const world = await restoredAfter(lost, async () => {
+    await lost.remove(cluster);
+    await lost.provision(cluster);
+  });
+  expect((await world.http("POST", "unfreeze")).status).toBe(200);
+  world.cloud.fail({
+    method: "GET",
+    url: "/virtualNetworks/demo-vnet",
+    status: 500,
+    code: "InternalServerError",
+    times: 4,
+  });
+  await world.command("resume", cluster);
+  expect(world.cloud.takeWrites()).toEqual(["PATCH resourceGroups/demo tags"]);
+  await world.remove(cluster);
+
+  await world.provision(cluster);
+  await world.remove(cluster);
+  expect(world.cloud.names()).toEqual([]);
+});
