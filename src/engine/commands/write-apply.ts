@@ -110,6 +110,8 @@ function declare(
   }
   if (effect === "succeed") {
     record.successor = { ...declaration, actor, stamp };
+    // It may have lifted a pause.
+    record.live.dueAt = now;
     return `Applied ${origin}, to start afresh when the delete ends`;
   }
 

@@ -10,7 +10,7 @@ import {
   refusals,
   sent,
 } from "../../support/deletes.js";
-import { deployment, template, vmNames } from "../../support/fleets.js";
+import { deployment, template, vmNames, withAnnotation } from "../../support/fleets.js";
 import { azureCluster, machine, withData } from "../../support/manifests.js";
 import { withCluster } from "../../support/with-cluster.js";
 
@@ -142,3 +142,18 @@ test.for([
     expect(vmNames(world)).toEqual(left);
   },
 );
+
+test("an apply that lifts a delete's pause and asks for a new machine takes effect, though its signal is lost", async () => {
+  const world = await withCluster();
+  await world.provision(ann);
+  const { metadata } = await world.get(ann);
+  await world.apply(withAnnotation(ann, "cluster.x-k8s.io/paused"));
+  await world.command("delete", ann);
+  await world.clock.advance(60);
+  world.dropsSignals = true;
+  await world.apply(withAnnotation(ann, "example.com/new"));
+  world.dropsSignals = false;
+
+  const isNew = (object) => object?.metadata.uid !== metadata.uid && object?.status.phase === "Ready";
+  expect(await world.clock.advanceUntil(async () => isNew(await world.get(ann)), 1800)).toBe(true);
+});

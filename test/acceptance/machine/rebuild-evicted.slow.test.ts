@@ -13,6 +13,18 @@ test("a rebuild does not take an eviction that no check has seen for a wish to b
   expect(status.powerState).toBe("running");
 });
 
+test("nor one that the Activity Log is too unwell to show", async () => {
+  const world = await withCluster();
+  const web = machineWith("web", { "on-missing": "recreate" }, spot());
+  await world.provision(web);
+  world.cloud.call("POST", "/_sim/evict", { vm: "web" });
+  world.cloud.fail({ url: "/Microsoft.Insights/", status: 500, code: "InternalServerError", times: 100 });
+  await world.command("rebuild", web);
+
+  const { status } = await world.until(web, ({ status }) => status.rebuild?.state === "done");
+  expect(status.powerState).toBe("running");
+});
+
 test("nor one of the VM that the last rebuild has only just made", async () => {
   const world = await withCluster();
   const web = machineWith("web", { "on-missing": "recreate" }, spot());

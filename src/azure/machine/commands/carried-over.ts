@@ -49,7 +49,10 @@ async function isOffByChoice(actual: VirtualMachine, machine: MachineScope): Pro
   // No check may have seen the eviction yet, nor even the VM that the last rebuild made.
   const { vm = { isSpot: actual.priority === "Spot" || undefined, createdAt: state.rebuiltAt } } = state;
   const seen = { ...state, vm: { ...vm, powerState } };
-  return (await explainOutage(machine, seen))?.cause !== "evicted";
+  const { cause, refusal } = (await explainOutage(machine, seen)) ?? {};
+  // A log that is down now is not asked again, and an eviction is the likelier cause.
+  const isLogDown = cause === undefined && refusal !== undefined && refusal !== "AuthorizationFailed";
+  return cause !== "evicted" && !isLogDown;
 }
 
 export async function restoreCarriedOver(
