@@ -70,6 +70,7 @@ test("a resource group that a restored cluster has taken back and then left goes
     times: 4,
   });
   await world.command("resume", cluster);
+  await world.clock.advanceUntil(() => world.cloud.writes.length > 0, 600);
   expect(world.cloud.takeWrites()).toEqual(["PATCH resourceGroups/demo tags"]);
   await world.remove(cluster);
 
