@@ -49,7 +49,7 @@ export function readAgain(reason: string): Outcome {
 }
 
 /** Stands for all that these writes change, by which a read from before one is known. Azure does not say that each changes the ETag. */
-export function markedView(vm: VirtualMachine): { etag: string } {
+function markedView(vm: VirtualMachine): { etag: string } {
   const disks = vm.storageProfile?.dataDisks?.map(({ name }) => name);
   const facts = [
     powerStateOf(vm),
