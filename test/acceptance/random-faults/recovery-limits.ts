@@ -29,9 +29,9 @@ export class RecoveryLimits {
   }
 
   async noteRestore() {
-    const { world, scenario, user } = this.#run;
+    const { scenario, user } = this.#run;
     for (const role of scenario.machines) {
-      const { live } = JSON.parse((await world.store.get("objects", user.subjectOf(role)))?.value ?? "{}");
+      const { live } = await user.recordOf(role);
       if (live?.memory === undefined || live.deletion) this.#unbegun.push(role);
     }
   }

@@ -99,9 +99,7 @@ export class Restores {
 
   /** As its status says. The reply that named it may have been lost. */
   async #isHeld(role) {
-    const { world, user } = this.#run;
-    const row = await world.store.get("objects", user.subjectOf(role));
-    return JSON.parse(row?.value ?? "{}").pausedAfterRestore !== undefined;
+    return (await this.#run.user.recordOf(role)).pausedAfterRestore !== undefined;
   }
 
   async #isRestored() {

@@ -208,7 +208,7 @@ async function recover(run) {
 async function isAtRest(world, scenario, user) {
   let isAtRest = true;
   for (const role of scenario.roles) {
-    const record = JSON.parse((await world.store.get("objects", user.subjectOf(role)))?.value ?? "{}");
+    const record = await user.recordOf(role);
     const { live } = record;
     if (!live) continue;
     const isDenied = live.pass?.end && live.pass.problem?.cloudCode === finalCode;

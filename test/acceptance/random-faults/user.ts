@@ -7,6 +7,7 @@ export class User {
   #scenario;
   #random;
   #delivery;
+  #world;
   #clock;
   #trace;
   #commands = [];
@@ -25,6 +26,7 @@ export class User {
     this.#scenario = scenario;
     this.#random = random;
     this.#delivery = delivery;
+    this.#world = world;
     this.#clock = world.clock;
     this.#reach = reach;
     this.#annotationRate = mix.annotation ? 0.8 : 0;
@@ -236,6 +238,11 @@ export class User {
 
   subjectOf(role) {
     return subjectOf(this.#scenario.draw(role));
+  }
+
+  /** From the store itself, since a request to the app would meet the host's faults. Empty if there is none. */
+  async recordOf(role) {
+    return JSON.parse((await this.#world.store.get("objects", this.subjectOf(role)))?.value ?? "{}");
   }
 
   #command(command, role, onHandled) {
